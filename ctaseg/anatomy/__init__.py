@@ -1,0 +1,1 @@
+"""Centerlines, names and measurements, from labels alone. Nothing here needs torch."""

@@ -1,0 +1,1 @@
+"""One module for each subcommand. Each defines `command` and imports heavy packages only when run."""

@@ -1,0 +1,9 @@
+"""The two ways in which a job ends early on purpose."""
+
+
+class InputError(Exception):
+    """Refused input or a wrong call. The message is one line that names the cause and the way out."""
+
+
+class Cancelled(Exception):
+    """The user stopped the job."""

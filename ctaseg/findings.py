@@ -1,0 +1,25 @@
+"""What the user should know about a scan or its result."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+RESEARCH_USE = "For research use. Not a medical device."
+
+
+class Severity(StrEnum):
+    """In the order in which findings are shown."""
+
+    URGENT = "urgent"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str  # stable, for programs: "ascending-aorta-involved"
+    severity: Severity
+    message: str  # whole sentences, for people; never a patient identifier
+
+
+def most_severe_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))

@@ -1,0 +1,1 @@
+"""Model folders: their format, and the ones that are installed."""

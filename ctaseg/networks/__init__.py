@@ -1,0 +1,1 @@
+"""Network definitions and the code that runs them on a device."""

@@ -1,0 +1,1 @@
+"""Simulation, data sets and the trainer behind `ctaseg train`."""
