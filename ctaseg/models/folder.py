@@ -1,0 +1,65 @@
+"""Reading and writing a model folder: `model.json` and one safetensors file for each stage."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from ctaseg.atomic import replacing, write_json
+from ctaseg.errors import InputError
+from ctaseg.labels import LABELS
+from ctaseg.models.spec import FORMAT_VERSION, ModelSpec
+
+if TYPE_CHECKING:
+    import torch
+
+SPEC_FILE = "model.json"
+Weights = dict[str, "torch.Tensor"]
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    spec: ModelSpec
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        if not (path / SPEC_FILE).is_file():
+            raise InputError(f"{path} has no {SPEC_FILE}, so it is not a model. 'ctaseg models' lists them.")
+        try:
+            content = json.loads((path / SPEC_FILE).read_bytes())
+            if content["format_version"] > FORMAT_VERSION:
+                raise InputError(f"The model in {path} was made by a newer CTASeg. Update CTASeg to use it.")
+            return cls(path, ModelSpec.from_json(content))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{path / SPEC_FILE} is damaged ({error!r}). Copy the model again.") from error
+
+    @classmethod
+    def save(cls, path: Path, spec: ModelSpec, weights: dict[str, Weights]) -> Self:
+        from safetensors.torch import save
+
+        checksums = {}
+        for stage, tensors in weights.items():
+            content = save({name: tensor.contiguous() for name, tensor in tensors.items()})
+            checksums[stage] = hashlib.sha256(content).hexdigest()
+            with replacing(path / f"{stage}.safetensors") as draft:
+                draft.write_bytes(content)
+        spec = replace(spec, checksums=spec.checksums | checksums)
+        labels = {value: label.name for value, label in LABELS[spec.task].items()}
+        write_json(path / SPEC_FILE, {"format_version": FORMAT_VERSION, **asdict(spec), "labels": labels})
+        return cls(path, spec)
+
+    @property
+    def checksum(self) -> str:
+        """One checksum for the weights of all stages."""
+        return hashlib.sha256("".join(sorted(self.spec.checksums.values())).encode()).hexdigest()
+
+    def weights(self, stage: str) -> Weights:
+        from safetensors.torch import load
+
+        file = self.path / f"{stage}.safetensors"
+        content = file.read_bytes() if file.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != self.spec.checksums.get(stage):
+            raise InputError(f"{file} is missing or does not match its checksum. Copy the model again.")
+        return load(content)

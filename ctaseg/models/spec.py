@@ -1,0 +1,57 @@
+"""What `model.json` says about a model and its stages."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from ctaseg.labels import Task
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Window:
+    """One input channel: the range that is mapped to -1..1, in HU or in multiples of aortic blood."""
+
+    low: float
+    high: float
+    of_blood: bool = False
+
+
+@dataclass(frozen=True)
+class StageSpec:
+    architecture: dict[str, Any]  # "type", and the arguments of that network class
+    spacing: tuple[float, ...]  # millimetres, in array order
+    tile: tuple[int, ...]  # the largest piece that the network is given at once, in voxels
+    windows: tuple[Window, ...]
+    classes: tuple[str, ...]  # the output channels
+    options: dict[str, Any] = field(default_factory=dict)  # what only one method needs
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        return cls(
+            architecture=dict(content["architecture"]),
+            spacing=tuple(content["spacing"]),
+            tile=tuple(content["tile"]),
+            windows=tuple(Window(**window) for window in content["windows"]),
+            classes=tuple(content["classes"]),
+            options=dict(content["options"]),
+        )
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    task: Task
+    method: str  # the pipeline that runs these stages; see ctaseg.pipelines.methods
+    stages: dict[str, StageSpec]
+    training_data: str
+    licence: str
+    training: dict[str, Any] = field(default_factory=dict)  # recipe, seed and steps
+    scores: dict[str, Any] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)  # SHA-256 of each stage's weights
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        stages = {name: StageSpec.from_json(stage) for name, stage in content["stages"].items()}
+        plain = {name: content[name] for name in cls.__dataclass_fields__}
+        return cls(**plain | {"task": Task(content["task"]), "stages": stages})

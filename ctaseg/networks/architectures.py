@@ -1,0 +1,22 @@
+"""Builds a network from its description in `model.json`."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from torch import nn
+
+from ctaseg.errors import InputError
+
+ARCHITECTURES = {
+    "unet": "ctaseg.networks.unet:UNet",
+    "dense-unet": "ctaseg.networks.dense_unet:DenseUNet",
+}
+"""Each class has `size_multiple`, the three numbers that must divide its input's shape, and returns logits."""
+
+
+def build_network(architecture: dict[str, Any]) -> nn.Module:
+    arguments = dict(architecture)
+    kind = arguments.pop("type")
+    if kind not in ARCHITECTURES:
+        raise InputError(f"The model's network type '{kind}' is unknown. Update CTASeg to use it.")
+    return resolve_name(ARCHITECTURES[kind])(**arguments)

@@ -1,0 +1,44 @@
+"""Choosing the device and the number format that run fastest on it."""
+
+import torch
+
+from ctaseg.errors import InputError
+
+CPU = torch.device("cpu")
+
+
+def device_fault(device: torch.device) -> str | None:
+    """Why a real convolution fails there. A GPU can be listed and still not suit this build of torch."""
+    try:
+        ones = torch.ones(1, 1, 3, 3, 3, device=device)
+        torch.nn.functional.conv3d(ones, ones).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        return str(error).splitlines()[0]
+    return None
+
+
+def listed_gpus() -> list[torch.device]:
+    listed = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [torch.device(name) for name, available in listed.items() if available]
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or the first of CUDA, MPS and the CPU that works."""
+    if name in (None, "auto"):
+        return next((gpu for gpu in listed_gpus() if not device_fault(gpu)), CPU)
+    if (
+        str(name).partition(":")[0] not in ("cpu", "cuda", "mps")
+        or not (str(name).partition(":")[2] or "0").isdigit()
+    ):
+        raise InputError(f"'{name}' is not a device. Use auto, cpu, cuda, cuda:N or mps.")
+    device = torch.device(str(name))
+    if fault := device_fault(device):
+        raise InputError(f"Device '{name}' does not work here ({fault}). Use --device cpu.")
+    return device
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """Half precision wherever the hardware computes in it; emulated, it is far slower than float32."""
+    if device.type != "cpu":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

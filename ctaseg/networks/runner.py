@@ -1,0 +1,92 @@
+"""A model's networks, loaded on a device and tuned for inference."""
+
+from math import ceil
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from ctaseg.models.folder import ModelFolder, Weights
+from ctaseg.models.spec import StageSpec
+from ctaseg.networks.architectures import build_network
+from ctaseg.networks.device import fastest_dtype
+from ctaseg.networks.intensity import input_channels
+from ctaseg.networks.tiling import tiled_logits
+from ctaseg.progress import Progress
+
+GPU_BATCH = 4
+
+
+def fold_normalisation(network: nn.Module) -> None:
+    """Merge each batch norm into the convolution before it."""
+    for layers in network.modules():
+        if isinstance(layers, nn.Sequential):
+            for index, (first, second) in enumerate(zip(list(layers), list(layers)[1:], strict=False)):
+                if isinstance(first, nn.Conv3d) and isinstance(second, nn.BatchNorm3d):
+                    layers[index], layers[index + 1] = fuse_conv_bn_eval(first, second), nn.Identity()
+
+
+def probabilities(logits: torch.Tensor, dim: int) -> torch.Tensor:
+    return logits.sigmoid() if logits.shape[dim] == 1 else logits.softmax(dim)
+
+
+class Stage:
+    """One network. Its outputs are float32 arrays, whatever the device."""
+
+    def __init__(
+        self, spec: StageSpec, weights: Weights, device: torch.device, *, frugal: bool = False
+    ) -> None:
+        self.spec, self.device, self._dtype = spec, device, fastest_dtype(device)
+        self.batch = 1 if frugal or device.type == "cpu" else GPU_BATCH
+        self._tile = [ceil(edge * 0.6) if frugal else edge for edge in spec.tile]
+        # MPS has no channels-last layout in three dimensions.
+        self._layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
+        network = build_network(spec.architecture)
+        network.load_state_dict(weights)
+        fold_normalisation(network.eval().requires_grad_(False))
+        self._multiple: tuple[int, ...] = network.size_multiple  # type: ignore[assignment]
+        self._network = network.to(device, self._dtype, memory_format=self._layout)  # type: ignore[call-overload]
+
+    def logits(self, inputs: torch.Tensor) -> torch.Tensor:
+        """For a batch [n, channels, z, y, x] that is ready for the network."""
+        return self._network(inputs.to(self.device, self._dtype, memory_format=self._layout)).float()
+
+    def inputs(self, hu: np.ndarray, blood_hu: float) -> torch.Tensor:
+        values = torch.from_numpy(np.ascontiguousarray(hu, np.float32)).to(self.device)
+        return input_channels(values, self.spec.windows, blood_hu)
+
+    @torch.inference_mode()
+    def predict(
+        self,
+        hu: np.ndarray,
+        progress: Progress,
+        *,
+        blood_hu: float = 1.0,
+        overlap: float = 0.2,
+        wanted: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Probabilities [classes, z, y, x] for a volume of any size at the stage's spacing."""
+        sizes = zip(hu.shape, self._tile, self._multiple, strict=True)
+        tile = [ceil(min(size, edge) / multiple) * multiple for size, edge, multiple in sizes]
+        inputs = self.inputs(hu, blood_hu)
+        logits = tiled_logits(
+            self.logits, inputs, tile, overlap=overlap, batch=self.batch, progress=progress, wanted=wanted
+        )
+        return probabilities(logits, 0).cpu().numpy()
+
+    @torch.inference_mode()
+    def predict_patches(self, hu: np.ndarray, *, blood_hu: float = 1.0) -> np.ndarray:
+        """Probabilities [n, classes, z, y, x] for patches whose shape the network takes as it is."""
+        return probabilities(self.logits(self.inputs(hu, blood_hu)), 1).cpu().numpy()
+
+
+class Model:
+    """All stages of a model folder. `frugal` trades speed for GPU memory."""
+
+    def __init__(self, folder: ModelFolder, device: torch.device, *, frugal: bool = False) -> None:
+        self.folder, self.device = folder, device
+        self.stages = {
+            name: Stage(spec, folder.weights(name), device, frugal=frugal)
+            for name, spec in folder.spec.stages.items()
+        }

@@ -1,0 +1,93 @@
+"""The one road that a scan takes, from the CLI, Python, the worker and batch mode alike."""
+
+from pathlib import Path
+
+import torch
+
+from ctaseg.findings import Finding, Severity, most_severe_first
+from ctaseg.images.resample import resample_labels
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Task
+from ctaseg.models.catalogue import find_model
+from ctaseg.networks.device import CPU, choose_device, device_fault, listed_gpus
+from ctaseg.networks.runner import Model
+from ctaseg.pipelines.methods import method_named
+from ctaseg.progress import Progress
+from ctaseg.results.folder import ensure_replaceable, write_result
+from ctaseg.results.records import Analysis, Result
+from ctaseg.scans import Scan, Selection, check_scan, read_scan
+
+
+class Segmenter:
+    """A loaded model. Keep one for many scans."""
+
+    def __init__(self, task: Task | str, model: str | Path | None = None, device: str | None = None) -> None:
+        self.task = Task(task)
+        self.model = Model(find_model(self.task, model), choose_device(device))
+        self._method = method_named(self.model.folder.spec.method)
+        unused_gpus = listed_gpus() if device in (None, "auto") and self.model.device == CPU else []
+        self._device_findings = [
+            Finding(
+                "gpu-unusable", Severity.NOTE, f"The GPU does not work ({device_fault(gpu)}); the CPU ran."
+            )
+            for gpu in unused_gpus
+        ]
+
+    def segment(
+        self,
+        source: str | Path | Scan | Volume,
+        output: str | Path | None = None,
+        *,
+        selection: Selection | None = None,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Segment a scan, and write the result folder if `output` is given.
+
+        `overwrite` allows replacing a result that a person has corrected.
+        """
+        progress = progress or Progress()
+        if output is not None and not overwrite:
+            ensure_replaceable(Path(output))
+        with progress.stage("read"):
+            if isinstance(source, Volume):
+                source = Scan(source)
+            scan = source if isinstance(source, Scan) else read_scan(Path(source), selection)
+        with progress.stage("check"):
+            scan = check_scan(scan)
+        analysis, device = self._run_within_memory(scan.volume.standard(), progress)
+        with progress.stage("write"):
+            result = Result(
+                labels=resample_labels(analysis.labels, scan.volume),
+                centerlines=analysis.centerlines,
+                measurements=analysis.measurements,
+                findings=most_severe_first(analysis.findings + scan.findings + self._device_findings),
+                task=self.task,
+                model={"name": self.model.folder.spec.name, "checksum": self.model.folder.checksum},
+                device=str(device),
+                seconds=progress.seconds,
+                source=scan.description,
+            )
+            if output is not None:
+                write_result(result, scan.volume, Path(output), overwrite=overwrite)
+        return result
+
+    def _run_within_memory(self, volume: Volume, progress: Progress) -> tuple[Analysis, torch.device]:
+        """When GPU memory runs out, try smaller tiles and then the CPU."""
+        model = self.model
+        fallbacks = [] if model.device == CPU else [(model.device, "smaller tiles"), (CPU, "the CPU")]
+        notes: list[Finding] = []
+        while True:
+            try:
+                analysis = self._method(volume, model, progress)
+            except RuntimeError as error:
+                if "out of memory" not in str(error) or not fallbacks:
+                    raise
+                device, remedy = fallbacks.pop(0)
+                model = Model(model.folder, device, frugal=device != CPU)
+                notes = [
+                    Finding("gpu-memory", Severity.NOTE, f"GPU memory ran out, so this run used {remedy}.")
+                ]
+            else:
+                analysis.findings += notes
+                return analysis, model.device

@@ -1,0 +1,1 @@
+"""One module for each recipe. Each defines `recipe(options) -> Recipe`."""

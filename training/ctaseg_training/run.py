@@ -1,0 +1,91 @@
+"""A training run: every stage of a recipe, with its progress bar, curves and model folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+from rich.console import Console
+from rich.progress import Progress, TaskID, TextColumn
+from torch import distributed
+from torch.utils.tensorboard import SummaryWriter
+
+from ctaseg.models.folder import ModelFolder, Weights
+from ctaseg.networks.device import choose_device
+from ctaseg_training.plan import Options, Recipe
+from ctaseg_training.trainer import Machine, Trainer
+
+
+@contextmanager
+def joined_machine(device_name: str | None, loaders: int | None) -> Iterator[Machine]:
+    """This process's place in the run: alone, or as one of those that `torchrun` started."""
+    device = choose_device(device_name)
+    if loaders is None:
+        cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        loaders = 0 if device.type == "cpu" else min(cores - 1, 14)
+    if "RANK" not in os.environ:
+        yield Machine(device, 0, loaders)
+        return
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    distributed.init_process_group(
+        "nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo"
+    )
+    try:
+        yield Machine(device, distributed.get_rank(), loaders)
+    finally:
+        distributed.destroy_process_group()
+
+
+def model_path(options: Options) -> Path:
+    return options.work / "model"
+
+
+def train(recipe: Recipe, options: Options, machine: Machine, stages: tuple[str, ...] = ()) -> None:
+    """Train the named stages, or all. The model folder holds the others as their checkpoints left them."""
+
+    def trainer_of(name: str) -> Trainer:
+        checkpoint = options.work / f"{name}.checkpoint"
+        return Trainer(recipe.spec.stages[name], recipe.lessons[name], checkpoint, options.seed, machine)
+
+    for name in stages or recipe.lessons:
+        _run_shown(trainer_of(name), name, options.work / "curves" / name)
+    if machine.rank == 0:
+        trainers = {name: trainer_of(name) for name in recipe.lessons}
+        weights = recipe.kept | {name: _compact(trainer.weights()) for name, trainer in trainers.items()}
+        steps = {name: trainer.step for name, trainer in trainers.items()}
+        training = recipe.spec.training | {"seed": options.seed, "steps": steps}
+        ModelFolder.save(model_path(options), replace(recipe.spec, training=training), weights)
+
+
+def _compact(weights: Weights) -> Weights:
+    """Kernels in half precision, which halves the files; normalisation statistics need the range."""
+    return {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in weights.items()}
+
+
+def _run_shown(trainer: Trainer, name: str, curves: Path) -> None:
+    if trainer.machine.rank:
+        trainer.run(lambda step, loss: None)
+        return
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[loss]}"))
+    with Progress(*columns, console=Console(stderr=True)) as bar, SummaryWriter(str(curves)) as writer:
+        task = bar.add_task(name, total=trainer.lesson.steps, completed=trainer.step, loss="")
+        trainer.run(partial(_show_step, bar, task, writer, []))
+
+
+def _show_step(
+    bar: Progress, task: TaskID, writer: SummaryWriter, recent: list[float], step: int, loss: float
+) -> None:
+    recent.append(loss)
+    bar.update(task, completed=step, loss=f"loss {loss:.3f}")
+    writer.add_scalar("loss", loss, step)
+    if step % 200 == 0:
+        # A log file shows no bar, so it gets a line now and then.
+        if not bar.console.is_terminal:
+            left = (bar.tasks[0].time_remaining or 0) / 60
+            bar.console.print(f"step {step}: loss {sum(recent) / len(recent):.4f}, {left:.0f} min left")
+        recent.clear()
