@@ -1,0 +1,118 @@
+"""The names in a result folder, and its result.json. Light: Slicer's own process may import this."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ctaseg import __version__
+from ctaseg.errors import InputError
+from ctaseg.findings import RESEARCH_USE, Finding, Severity
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Task
+from ctaseg.results.records import Centerline, Result
+
+FORMAT_VERSION = 1
+SEGMENTATION, RECORD, REPORT = "segmentation.seg.nrrd", "result.json", "report.html"
+_CORRECTED = "corrected"
+
+
+def corrected_folder(folder: Path, reader: str = "") -> Path:
+    """Where a reader's corrections of the result in `folder` are kept. It is a result folder itself."""
+    name = " ".join(reader.casefold().split())
+    if not name:
+        return folder / _CORRECTED
+    # The hash keeps apart names that differ only in what a file name cannot hold.
+    readable = re.sub(r"\W+", "-", name).strip("-")[:24]
+    return folder / f"{_CORRECTED}-{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def corrected_folders(folder: Path) -> list[Path]:
+    return sorted(path.parent for path in folder.glob(f"{_CORRECTED}*/{SEGMENTATION}"))
+
+
+def file_checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def was_edited(folder: Path) -> bool:
+    """Whether the segmentation is another than the one that result.json describes."""
+    return file_checksum(folder / SEGMENTATION) != read_record(folder).get("segmentation_sha256")
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """result.json as plain values."""
+    path = folder / RECORD
+    if not path.is_file():
+        raise InputError(f"{folder} holds no {RECORD}. Give a folder that 'segment' or 'label' wrote.")
+    try:
+        record = json.loads(path.read_bytes())
+        newer = record["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, error) from error
+    if newer:
+        raise InputError(f"{path} was written by a newer CTASeg. Update CTASeg to read it.")
+    return record
+
+
+def read_without_labels(folder: Path) -> Result:
+    """The result as result.json has it. Its `labels` are an empty volume on the right grid."""
+    record = read_record(folder)
+    try:
+        empty = np.broadcast_to(np.uint8(0), record["grid"]["size_ijk"][::-1])
+        return Result(
+            labels=Volume.from_ijk_to_lps(empty, record["grid"]["ijk_to_lps"]),
+            centerlines=[centerline_from_json(line) for line in record["centerlines"]],
+            measurements=record["measurements"],
+            findings=[Finding(f["code"], Severity(f["severity"]), f["message"]) for f in record["findings"]],
+            task=Task(record["task"]),
+            **{name: record[name] for name in ("model", "device", "seconds", "source", "corrected")},
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, error) from error
+
+
+def record_of(result: Result) -> dict[str, Any]:
+    """All but the voxels, as plain JSON values."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "ctaseg_version": __version__,
+        "notice": RESEARCH_USE,
+        "task": result.task,
+        "corrected": result.corrected,
+        "model": result.model,
+        "device": result.device,
+        "seconds": dict(result.seconds),
+        "source": result.source,
+        "findings": [asdict(finding) for finding in result.findings],
+        "measurements": result.measurements,
+        "grid": {"size_ijk": result.labels.shape[::-1], "ijk_to_lps": result.labels.ijk_to_lps.tolist()},
+        "centerlines": [centerline_to_json(line) for line in result.centerlines],
+    }
+
+
+def centerline_to_json(line: Centerline) -> dict[str, Any]:
+    return {
+        "name": line.name,
+        "label": int(line.label),
+        "parent": None if line.parent is None else int(line.parent),
+        "points_lps_mm": line.points.astype(float).round(3).tolist(),
+        "radii_mm": [round(radius, 3) if np.isfinite(radius) else None for radius in line.radii.tolist()],
+    }
+
+
+def centerline_from_json(content: dict[str, Any]) -> Centerline:
+    points = np.array(content["points_lps_mm"], float).reshape(-1, 3)
+    radii = np.array(content["radii_mm"], float)  # null becomes NaN
+    return Centerline(content["name"], content["label"], points, radii, content["parent"])
+
+
+def _damaged(folder: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{folder / RECORD} is damaged ({type(error).__name__}: {error}). Segment the scan again."
+    )
