@@ -64,17 +64,21 @@ def read_without_labels(folder: Path) -> Result:
     """The result as result.json has it. Its `labels` are an empty volume on the right grid."""
     record = read_record(folder)
     try:
-        empty = np.broadcast_to(np.uint8(0), record["grid"]["size_ijk"][::-1])
-        return Result(
-            labels=Volume.from_ijk_to_lps(empty, record["grid"]["ijk_to_lps"]),
-            centerlines=[centerline_from_json(line) for line in record["centerlines"]],
-            measurements=record["measurements"],
-            findings=[Finding(f["code"], Severity(f["severity"]), f["message"]) for f in record["findings"]],
-            task=Task(record["task"]),
-            **{name: record[name] for name in ("model", "device", "seconds", "source", "corrected")},
-        )
+        return result_from_record(record)
     except (ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, error) from error
+
+
+def result_from_record(record: dict[str, Any]) -> Result:
+    empty = np.broadcast_to(np.uint8(0), record["grid"]["size_ijk"][::-1])
+    return Result(
+        labels=Volume.from_ijk_to_lps(empty, record["grid"]["ijk_to_lps"]),
+        centerlines=[centerline_from_json(line) for line in record["centerlines"]],
+        measurements=record["measurements"],
+        findings=[Finding(f["code"], Severity(f["severity"]), f["message"]) for f in record["findings"]],
+        task=Task(record["task"]),
+        **{name: record[name] for name in ("model", "device", "seconds", "source", "corrected")},
+    )
 
 
 def record_of(result: Result) -> dict[str, Any]:
