@@ -1,0 +1,49 @@
+"""What the files of a review share: a format version, and names that are safe on every file system."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ctaseg.atomic import write_json
+from ctaseg.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def folded(name: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def file_name(name: str) -> str:
+    """Readable, and different for different names even where the file system ignores letter case."""
+    readable = re.sub(r"\W+", "-", name).strip("-")[:30]
+    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def versioned(content: dict[str, Any]) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, **content}
+
+
+def store(path: Path, content: dict[str, Any]) -> None:
+    try:
+        write_json(path, versioned(content))
+    except OSError as error:
+        raise InputError(f"{path} could not be saved ({error.strerror}). Check the folder.") from error
+
+
+@contextmanager
+def parsed(text: str | bytes, origin: object) -> Iterator[dict[str, Any]]:
+    """Stored content. What the block finds missing or malformed in it becomes a message about `origin`."""
+    try:
+        content = json.loads(text)
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{origin} was saved by a newer CTASeg. Update CTASeg to read it.")
+        yield content
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{origin} is damaged ({error!r}). Restore it or move it away.") from error
