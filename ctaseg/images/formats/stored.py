@@ -1,0 +1,39 @@
+"""What the formats share: a file whose header has been read, and the bytes of its voxels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from isal import igzip
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFile:
+    shape: tuple[int, ...]  # layers, k, j, i
+    ijk_to_lps: np.ndarray
+    load: Callable[[], np.ndarray]  # the voxels, in an array that can be reshaped to `shape`
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+def open_stream(path: Path, *, gzipped: bool) -> Any:
+    # ISA-L inflates three times as fast as zlib, which is a second saved on a full-size scan.
+    return igzip.open(path) if gzipped else path.open("rb")
+
+
+def read_voxels(stream: Any, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Reads straight into the array, so that the voxels are never held twice."""
+    array = np.empty(shape, dtype)
+    if stream.readinto(array.reshape(-1).view(np.uint8)) < array.nbytes:
+        raise EOFError("it ends before its last voxel")
+    stream.read(1)  # reaching its end makes a gzip stream verify its checksum
+    return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder())
+
+
+def write_voxels(file: BinaryIO, array: np.ndarray, *, gzipped: bool, prefix: bytes = b"") -> None:
+    """Little-endian and slice by slice, so that a view is never copied whole."""
+    with igzip.IGzipFile("", "wb", 1, file, mtime=0) if gzipped else file as stream:
+        stream.write(prefix)
+        for plane in array:
+            stream.write(np.ascontiguousarray(plane, array.dtype.newbyteorder("<")).data)
