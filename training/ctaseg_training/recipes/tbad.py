@@ -1,0 +1,61 @@
+"""The bundled dissection model, from simulation."""
+
+from ctaseg.labels import Task
+from ctaseg.models.spec import ModelSpec, StageSpec, Window
+from ctaseg_training.losses import dice_cross_entropy
+from ctaseg_training.plan import Lesson, Options, Recipe
+from ctaseg_training.simulation.aorta.samples import SimulatedSamples
+from ctaseg_training.simulation.aorta.sources import training_anatomies
+
+LOCATOR = StageSpec(
+    architecture={
+        "type": "unet",
+        "channels_in": 2,
+        "classes": 3,
+        "widths": [32, 48, 64, 96],
+        "strides": [[2, 2, 2]] * 4,
+        "kernels": [[3, 3, 3]] * 4,
+    },
+    spacing=(3.0, 3.0, 3.0),
+    tile=(192, 176, 176),
+    windows=(Window(-1000, 1000), Window(-150, 350)),
+    classes=("background", "ascending aorta", "other aorta"),
+)
+LUMENS = StageSpec(
+    architecture={
+        "type": "unet",
+        "channels_in": 2,
+        "classes": 4,
+        "widths": [32, 48, 64, 96, 128],
+        "strides": [[1, 2, 2], [1, 2, 2], [2, 2, 2], [2, 2, 2], [4, 1, 1]],
+        "kernels": [[1, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3]],
+    },
+    spacing=(2.5, 1.4, 1.4),
+    tile=(400, 48, 48),
+    windows=(Window(-0.3, 1.7, of_blood=True), Window(-200, 200)),
+    classes=("background", "true lumen", "false lumen", "thrombus"),
+)
+SPEC = ModelSpec(
+    name="tbad",
+    task=Task.TBAD,
+    method="straightened-cascade",
+    stages={"locator": LOCATOR, "lumens": LUMENS},
+    training_data="CT simulated from two TotalSegmentator label maps (s0327, s0328), bodies drawn from code, and "
+    "two real scans without dissection (LIDC-IDRI-0001, HCC-TACE-Seg HCC_015) whose aortas are model-labelled. "
+    "No real dissection.",
+    licence="CC BY 4.0",
+    training={"recipe": "tbad"},
+)
+
+
+def recipe(options: Options) -> Recipe:
+    anatomies = training_anatomies(options.data, options.work)
+    axial = SimulatedSamples(anatomies, LOCATOR, (48, 64, 64)).axial
+    straightened = SimulatedSamples(anatomies, LUMENS, (80, 48, 48)).straightened
+    return Recipe(
+        SPEC,
+        {
+            "locator": Lesson(axial, dice_cross_entropy, steps=6000, batch=2),
+            "lumens": Lesson(straightened, dice_cross_entropy, steps=16000, batch=2),
+        },
+    )

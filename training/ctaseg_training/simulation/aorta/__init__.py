@@ -1,0 +1,1 @@
+"""Simulated CT angiograms of normal and dissected aortas."""

@@ -1,0 +1,49 @@
+"""Training samples for the two stages of the dissection cascade."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ctaseg.models.spec import StageSpec
+from ctaseg.networks.intensity import input_channels
+from ctaseg_training.plan import Sample
+from ctaseg_training.simulation.aorta.anatomy import Anatomy
+from ctaseg_training.simulation.aorta.disease import random_disease
+from ctaseg_training.simulation.aorta.patient import Patient
+from ctaseg_training.simulation.aorta.views import axial_view, random_blood, straightened_view
+
+SHARES = {"body-s0327": 0.3, "body-s0328": 0.1, "chest-arterial": 0.28, "abdomen-arterial-dicom": 0.1}
+"""How often each anatomy is drawn. The bodies made from code share the rest."""
+
+
+@dataclass(frozen=True)
+class SimulatedSamples:
+    anatomies: dict[str, Anatomy]
+    stage: StageSpec
+    shape: tuple[int, ...]
+
+    def _patient(self, rng: np.random.Generator, blood_hu: float) -> Patient:
+        drawn = (1 - sum(SHARES.values())) / (len(self.anatomies) - len(SHARES))
+        name = rng.choice(list(self.anatomies), p=[SHARES.get(name, drawn) for name in self.anatomies])
+        return Patient(rng, self.anatomies[name], random_disease(rng), blood_hu)
+
+    def axial(self, rng: np.random.Generator) -> Sample:
+        """Background, ascending aorta and the rest of it. Some are unenhanced, so that they can be told why not."""
+        patient = self._patient(rng, rng.uniform(35, 130) if rng.random() < 0.08 else random_blood(rng))
+        course = patient.anatomy.course
+        centre = rng.choice(course) + rng.normal(0, (20, 20, 20) if rng.random() < 0.7 else (55, 35, 110))
+        centre[2] = np.clip(centre[2], patient.anatomy.heights[0] + 45, patient.anatomy.heights[1] - 45)
+        view = axial_view(rng, patient, centre, self.shape, np.array(self.stage.spacing))
+        target = 2 * (view.labels > 0).astype(np.uint8) - view.ascending
+        hu = view.hu
+        if rng.random() < 0.05:  # a right-sided arch, or situs inversus
+            hu, target = hu[..., ::-1].copy(), target[..., ::-1].copy()
+        return input_channels(torch.from_numpy(hu), self.stage.windows), torch.from_numpy(target)
+
+    def straightened(self, rng: np.random.Generator) -> Sample:
+        patient = self._patient(rng, random_blood(rng))
+        view = straightened_view(rng, patient, self.shape, np.array(self.stage.spacing))
+        measured_blood = patient.blood_hu * rng.uniform(0.82, 1.22)
+        inputs = input_channels(torch.from_numpy(view.hu), self.stage.windows, measured_blood)
+        return inputs, torch.from_numpy(view.labels)
