@@ -31,7 +31,7 @@ def _scores(summary: Summary) -> TextTable:
         + (_test(row) if compared else [])
         for row in summary.comparisons
     ]
-    notes = ["Mean ± standard deviation" + ("." if summary.by_reader else " of the cases' means.")]
+    notes = ["Mean (standard deviation) over " + ("readings." if summary.by_reader else "cases.")]
     if compared:
         header += ["Difference", "t", "p", "Corrected p"]
         notes.append(
@@ -44,7 +44,7 @@ def _scores(summary: Summary) -> TextTable:
 def _mean(row: Comparison, index: int) -> str:
     if not row.means:
         return NONE
-    return f"{row.means[index]:.2f}" + (f" ± {row.deviations[index]:.2f}" if row.deviations else "")
+    return f"{row.means[index]:.2f}" + (f" ({row.deviations[index]:.2f})" if row.deviations else "")
 
 
 def _test(row: Comparison) -> list[str]:
