@@ -1,0 +1,1 @@
+"""How far two segmentations agree, and where they do not."""

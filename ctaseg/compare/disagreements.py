@@ -1,0 +1,92 @@
+"""The places where two masks differ by more than the thin rind that any two always do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+import cc3d
+import numpy as np
+from scipy.spatial import KDTree
+
+from ctaseg.compare.metrics import point_tree, surface_points, voxels_of
+from ctaseg.compare.pair import Pair, label_name
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Task
+
+RIND_MM = {Task.CORONARY: 1.0, Task.TBAD: 2.0}
+SMALLEST_ML = {Task.CORONARY: 0.002, Task.TBAD: 0.05}
+
+
+class Kind(StrEnum):
+    ONLY_OURS = "only-ours"
+    ONLY_THEIRS = "only-theirs"
+    OTHER_LABEL = "other-label"
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    kind: Kind
+    label: int  # ours, unless only they have it
+    name: str
+    point: list[float]  # LPS, inside the place
+    length_mm: float
+    volume_ml: float | None = None  # None if found along centerlines
+    their_name: str | None = None  # where they give it another label
+
+    def sentence(self, ours: str = "ours", theirs: str = "theirs") -> str:
+        size = f"{self.length_mm:.0f} mm" + (f", {self.volume_ml:.2g} ml" if self.volume_ml else "")
+        if self.kind == Kind.OTHER_LABEL:
+            return f"{self.name} in {ours}, {self.their_name} in {theirs} ({size})"
+        return f"{self.name} only in {ours if self.kind == Kind.ONLY_OURS else theirs} ({size})"
+
+
+def mask_disagreements(pair: Pair, task: Task) -> list[Disagreement]:
+    """Largest first, by volume."""
+    grid, everything = pair.ours, tuple(pair.present)
+    rind = max(RIND_MM[task], float(grid.spacing.max())) + 1e-3
+
+    @cache
+    def surface(side: int, value: int) -> KDTree:
+        return point_tree(surface_points(pair.masks((value,) if value else everything)[side]))
+
+    def far_from(side: int, value: int, points: np.ndarray) -> np.ndarray:
+        return np.isinf(surface(side, value).query(points, distance_upper_bound=rind, workers=-1)[0])
+
+    voxels = voxels_of(pair.ours.array != pair.theirs.array)
+    codes = pair.ours.array[tuple(voxels.T)].astype(int) * 256 + pair.theirs.array[tuple(voxels.T)]
+    found = []
+    for code in np.unique(codes):
+        (ours, theirs), chosen = divmod(int(code), 256), voxels[codes == code]
+        points = grid.to_lps(chosen)
+        if ours and theirs:
+            kind, far = Kind.OTHER_LABEL, far_from(1, ours, points) | far_from(0, theirs, points)
+        else:
+            kind, far = Kind.ONLY_OURS if ours else Kind.ONLY_THEIRS, far_from(1 if ours else 0, 0, points)
+        label, their_name = ours or theirs, label_name(task, theirs) if ours and theirs else None
+        for piece in _pieces(chosen[far], SMALLEST_ML[task] / grid.voxel_ml):
+            point, length = _middle_and_length(grid, piece)
+            volume = round(len(piece) * grid.voxel_ml, 4)
+            found.append(
+                Disagreement(kind, label, label_name(task, label), point, length, volume, their_name)
+            )
+    return sorted(found, key=lambda place: -(place.volume_ml or 0))
+
+
+def _pieces(voxels: np.ndarray, fewest: float) -> Iterator[np.ndarray]:
+    if len(voxels) < fewest:
+        return
+    local = voxels - voxels.min(axis=0)
+    mask = np.zeros(local.max(axis=0) + 1, bool)
+    mask[tuple(local.T)] = True
+    numbers = cc3d.connected_components(mask)[tuple(local.T)].astype(int)
+    for number in np.flatnonzero(np.bincount(numbers) >= fewest):
+        yield voxels[numbers == number]
+
+
+def _middle_and_length(grid: Volume, voxels: np.ndarray) -> tuple[list[float], float]:
+    """The voxel nearest the centre, which may lie outside a curved piece; and the extent end to end."""
+    points = grid.to_lps(voxels)
+    from_centre = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    length = np.linalg.norm(points - points[from_centre.argmax()], axis=1).max() + grid.spacing.min()
+    return points[from_centre.argmin()].round(2).tolist(), round(float(length), 1)

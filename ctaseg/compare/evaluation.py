@@ -1,0 +1,131 @@
+"""Predictions against references, for one case or two folders of them."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from ctaseg.compare.metrics import cl_dice
+from ctaseg.compare.pair import Pair, Structure, plain, structures
+from ctaseg.errors import InputError
+from ctaseg.images.files import image_stem, is_image_file, read_image
+from ctaseg.images.resample import corners
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Task
+from ctaseg.progress import Progress
+from ctaseg.results.folder import read_result
+from ctaseg.results.stored import RECORD, SEGMENTATION
+from ctaseg.review.cases import natural_order
+
+FORMAT_VERSION = 1
+FIGURES = ("dice", "iou", "cl_dice", "hausdorff_mm", "hd95_mm")
+_MAX_LABEL = np.iinfo(np.uint16).max
+
+
+def evaluate(
+    prediction: Path, reference: Path, task: Task | None = None, progress: Progress | None = None
+) -> dict[str, Any]:
+    """Plain JSON: the rows of each case, their means, and the cases that one folder lacks."""
+    predictions, references = _cases(prediction), _cases(reference)
+    if _is_case(prediction) != _is_case(reference):
+        raise InputError("One side is a single case and the other a folder of cases. Give two of a kind.")
+    if _is_case(prediction):
+        references = dict.fromkeys(predictions, reference)
+    names = sorted(predictions.keys() & references.keys(), key=natural_order)
+    if not names:
+        raise InputError(f"No case has the same name in '{prediction}' and '{reference}'. Name them alike.")
+    cases = [
+        {"name": name, "rows": _case_rows(predictions[name], references[name], task)}
+        for name in (progress or Progress()).track(names)
+    ]
+    return {
+        "format_version": FORMAT_VERSION,
+        "cases": cases,
+        "mean": _means([row for case in cases for row in case["rows"]]),
+        "without_prediction": sorted(references.keys() - predictions.keys(), key=natural_order),
+        "without_reference": sorted(predictions.keys() - references.keys(), key=natural_order),
+    }
+
+
+def score(prediction: Volume, reference: Volume, task: Task | None = None) -> list[dict[str, Any]]:
+    """A row for each label and one for all together, on the reference's voxels."""
+    pair = Pair.of(reference, prediction, task)
+    scored = structures(task, pair.present)
+    expected, predicted = (set(boxes) for boxes in pair.boxes)
+    is_plain_mask = len(expected) == 1 and (len(predicted) == 1 or task == Task.CORONARY)
+    if is_plain_mask and expected != predicted and task != Task.TBAD:
+        scored = scored[-1:]  # 255 against 1, or a lumen mask against named branches
+    rows: dict[tuple[int, ...], dict[str, Any]] = {}
+    for structure in scored:
+        if structure.values not in rows:
+            rows[structure.values] = _figures(pair, structure)
+    return [{"name": each.name, "label": each.label, **rows[each.values]} for each in scored]
+
+
+def _figures(pair: Pair, structure: Structure) -> dict[str, Any]:
+    reference_ml, predicted_ml = pair.volumes_ml(structure)
+    return pair.figures(structure) | {
+        "cl_dice": plain(cl_dice(*(mask.array for mask in pair.masks(structure.values)))),
+        "predicted_ml": predicted_ml,
+        "reference_ml": reference_ml,
+    }
+
+
+def _case_rows(prediction: Path, reference: Path, task: Task | None) -> list[dict[str, Any]]:
+    (predicted, predicted_task), (expected, expected_task) = _labels(prediction), _labels(reference)
+    if len({task, predicted_task, expected_task} - {None}) > 1:
+        raise InputError(
+            f"'{prediction}' and '{reference}' are not both of the same task. Check them and --task."
+        )
+    first, second = corners(predicted), corners(expected)
+    if (first.min(axis=0) > second.max(axis=0)).any() or (second.min(axis=0) > first.max(axis=0)).any():
+        raise InputError(
+            f"'{prediction}' and '{reference}' lie in different places in the patient. They are of different "
+            "scans, or one has lost its origin or orientation."
+        )
+    return score(predicted, expected, task or predicted_task or expected_task)
+
+
+def _labels(path: Path) -> tuple[Volume, Task | None]:
+    folder = path.parent if path.name == SEGMENTATION else path
+    if (folder / RECORD).is_file():
+        result = read_result(folder)
+        return result.labels, result.task
+    volume = read_image(path)
+    array = volume.array
+    largest = array.max()
+    if not 0 <= array.min() <= largest <= _MAX_LABEL or (array.dtype.kind == "f" and (array % 1).any()):
+        raise InputError(
+            f"'{path}' is no label volume: its values are not whole numbers from 0 to {_MAX_LABEL}."
+        )
+    return volume.with_array(array.astype(np.min_scalar_type(int(largest)), copy=False)), None
+
+
+def _is_case(path: Path) -> bool:
+    return path.is_file() or (path / RECORD).is_file()
+
+
+def _cases(path: Path) -> dict[str, Path]:
+    if _is_case(path):
+        return {image_stem(path) if path.is_file() else path.resolve().name: path}
+    if not path.is_dir():
+        raise InputError(f"There is no file or folder '{path}'.")
+    cases: dict[str, Path] = {}
+    for entry in sorted(path.iterdir()):
+        if not entry.name.startswith(".") and (is_image_file(entry) or (entry / RECORD).is_file()):
+            name = image_stem(entry) if entry.is_file() else entry.name
+            if cases.setdefault(name, entry) != entry:
+                raise InputError(f"Two cases in '{path}' are called '{name}'. Rename one or move it away.")
+    return cases
+
+
+def _means(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each figure over the cases in which it is defined."""
+    means = []
+    for name in dict.fromkeys(row["name"] for row in sorted(rows, key=lambda row: row["label"] or np.inf)):
+        own = [row for row in rows if row["name"] == name]
+        defined = {key: [row[key] for row in own if row[key] is not None] for key in FIGURES}
+        figures = {key: plain(fmean(values)) if values else None for key, values in defined.items()}
+        means.append({"name": name, "label": own[0]["label"], "cases": len(own), **figures})
+    return means

@@ -1,0 +1,97 @@
+"""Overlap and distance of two boolean masks on one grid. A figure that is undefined is NaN.
+
+Distances are as in MONAI: between the centres of surface voxels, and the larger of the two directions.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from ctaseg.images.volume import Volume
+
+
+def dice(first: np.ndarray, second: np.ndarray) -> float:
+    total = np.count_nonzero(first) + np.count_nonzero(second)
+    return _ratio(2 * np.count_nonzero(np.logical_and(first, second)), total)
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> float:
+    return _ratio(
+        np.count_nonzero(np.logical_and(first, second)), np.count_nonzero(np.logical_or(first, second))
+    )
+
+
+def hausdorff(first: np.ndarray, second: np.ndarray, spacing: ArrayLike) -> float:
+    """In millimetres, with `spacing` in array order."""
+    return hausdorff_and_hd95(Volume.axial(first, spacing), Volume.axial(second, spacing))[0]
+
+
+def hd95(first: np.ndarray, second: np.ndarray, spacing: ArrayLike) -> float:
+    """In millimetres, with `spacing` in array order."""
+    return hausdorff_and_hd95(Volume.axial(first, spacing), Volume.axial(second, spacing))[1]
+
+
+def hausdorff_and_hd95(first: Volume, second: Volume) -> tuple[float, float]:
+    """Both for the price of one. The masks may lie on any grids, sheared ones too."""
+    one, other = surface_points(first), surface_points(second)
+    if not len(one) or not len(other):
+        return math.nan, math.nan
+    directed = [
+        point_tree(target).query(points, workers=-1)[0] for points, target in ((one, other), (other, one))
+    ]
+    largest, most = np.max([np.percentile(distances, [100, 95]) for distances in directed], axis=0)
+    return float(largest), float(most)
+
+
+def cl_dice(first: np.ndarray, second: np.ndarray) -> float:
+    """The harmonic mean of the shares of each mask's skeleton that lie in the other (Shit et al. 2021)."""
+    if not first.any() or not second.any():
+        return dice(first, second)
+    shares = [_share_of_skeleton(first, second), _share_of_skeleton(second, first)]
+    return 2 * shares[0] * shares[1] / sum(shares) if sum(shares) else 0.0
+
+
+def surface_points(mask: Volume) -> np.ndarray:
+    """The LPS centres of the voxels with a face to the outside."""
+    mask = mask.with_array(mask.array.astype(bool, copy=False))
+    mask = mask.crop(mask.occupied_box())
+    solid = mask.array
+    inner = solid[1:-1, 1:-1, 1:-1].copy()
+    for axis in range(3):
+        for side in (slice(2, None), slice(-2)):
+            inner &= solid[tuple(side if other == axis else slice(1, -1) for other in range(3))]
+    surface = solid.copy()
+    surface[1:-1, 1:-1, 1:-1] ^= inner
+    return mask.to_lps(voxels_of(surface))
+
+
+def voxels_of(mask: np.ndarray) -> np.ndarray:
+    """As `np.argwhere`, which is ten times slower in 3D."""
+    return (
+        np.stack(np.unravel_index(np.flatnonzero(mask), mask.shape), axis=-1)
+        if mask.size
+        else np.empty((0, 3), int)
+    )
+
+
+def point_tree(points: np.ndarray) -> KDTree:
+    return KDTree(points, balanced_tree=False)  # far quicker to build on a lattice
+
+
+def _share_of_skeleton(mask: np.ndarray, other: np.ndarray) -> float:
+    from skimage.morphology import skeletonize  # slow to import, and only clDice needs it
+
+    box = Volume.axial(mask != 0, 1).occupied_box()
+    solid = mask[box] != 0
+    skeleton = skeletonize(solid)
+    if not skeleton.any():  # thinning erases some shapes of even width altogether
+        depth = ndimage.distance_transform_cdt(np.pad(solid, 1))[1:-1, 1:-1, 1:-1]
+        skeleton = depth == depth.max()
+    return float(np.mean(other[box][skeleton] != 0))
+
+
+def _ratio(part: int | np.integer, whole: int | np.integer) -> float:
+    return float(part / whole) if whole else math.nan
