@@ -8,9 +8,11 @@ from pathlib import Path
 
 from ctaseg.atomic import replacing, write_json
 from ctaseg.errors import InputError
+from ctaseg.images.files import read_image
 from ctaseg.images.volume import Volume
+from ctaseg.results.origin import PROBE, probe
 from ctaseg.results.records import Result
-from ctaseg.results.seg_nrrd import read_unchanged, write_seg_nrrd
+from ctaseg.results.seg_nrrd import write_seg_nrrd
 from ctaseg.results.stored import (
     RECORD,
     REPORT,
@@ -57,6 +59,8 @@ def write_result(
                 report_draft.write_text(_report(result, scan), "utf-8")
             packing.result()
         record = record_of(result) | {"segmentation_sha256": file_checksum(segmentation_draft)}
+        if scan is not None and PROBE not in result.source:
+            record["source"] = result.source | {PROBE: probe(scan, result.labels)}
         record["seconds"].setdefault("write", round(time.perf_counter() - started, 3))
         write_json(record_draft, record)
         _set_aside(corrected_folders(folder))
@@ -85,7 +89,7 @@ def read_result(folder: Path, scan: Volume | None = None) -> Result:
         raise InputError(f"{folder} has lost its {SEGMENTATION}. Segment the scan again.")
     if was_edited(folder):
         return _edited(result, scan, folder / SEGMENTATION)
-    return replace(result, labels=read_unchanged(folder / SEGMENTATION, result.labels))
+    return replace(result, labels=read_image(folder / SEGMENTATION))
 
 
 def _edited(result: Result, scan: Volume | None, path: Path) -> Result:

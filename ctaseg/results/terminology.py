@@ -15,9 +15,10 @@ _REGION_CONTEXT_NAME = "Anatomic codes - DICOM master list"
 _SCHEMA = "https://raw.githubusercontent.com/qiicr/dcmqi/master/doc/segment-context-schema.json#"
 
 
-def terminology_entry(label: Label) -> str:
+def terminology_entry(label: Label | Code) -> str:
     """The value of a segment's `TerminologyEntry` tag."""
-    category, kind = (f"{code.scheme}^{code.value}^{code.meaning}" for code in (CATEGORY, label.code))
+    own = label.code if isinstance(label, Label) else label
+    category, kind = (f"{code.scheme}^{code.value}^{code.meaning}" for code in (CATEGORY, own))
     return f"{CONTEXT_NAME}~{category}~{kind}~^^~{_REGION_CONTEXT_NAME}~^^~^^"
 
 

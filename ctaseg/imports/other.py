@@ -1,0 +1,140 @@
+"""The other tool's result, on our grid and under our labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ctaseg.errors import InputError
+from ctaseg.findings import most_severe_first
+from ctaseg.images.parts import label_masks
+from ctaseg.images.resample import axial_grid, corners
+from ctaseg.images.volume import Volume
+from ctaseg.imports.files import Paths, as_paths, read_contents
+from ctaseg.imports.grids import empty_grid, painted, spanning
+from ctaseg.imports.lines import resampled, split_by_labels, tubes, without_shared_stretches
+from ctaseg.imports.matching import guess_task, match_findings, match_structures
+from ctaseg.imports.names import AUTOMATIC
+from ctaseg.imports.placement import identity_findings, position_findings
+from ctaseg.imports.reference import Reference
+from ctaseg.imports.structures import Contents, Structure
+from ctaseg.labels import LABELS, TRUNKS, Branch, Lumen, Task
+from ctaseg.results.folder import read_result
+from ctaseg.results.records import Analysis, Centerline
+from ctaseg.results.stored import RECORD
+from ctaseg.scans import Scan
+
+
+@dataclass(eq=False, kw_only=True)
+class Other(Analysis):
+    """Its labels are all zero unless it `has_mask`. It has no measurements."""
+
+    task: Task
+    has_mask: bool
+    matches: dict[str, int]  # their names, each with our label value, names.AUTOMATIC or names.LEFT_OUT
+    pictures: list[tuple[str, np.ndarray]] = field(default_factory=list)  # caption, and grey or RGB bytes
+
+
+def read_other(
+    paths: Paths,
+    scan: Scan | Volume | None,
+    task: Task | None = None,
+    *,
+    matches: Mapping[str, int] | None = None,
+    trust_frame: bool = False,
+) -> Other:
+    """Read files, folders, zips or a result folder, and lay what they hold on the scan's grid.
+
+    `matches` changes which label a name gets. `trust_frame` accepts another patient ID or frame of reference.
+    """
+    reference, chosen = Reference(scan), matches or {}
+    found = _contents(as_paths(paths), reference)
+    findings = [f for c in found for f in (*c.findings, *identity_findings(c, reference, trust_frame))]
+    structures = [s for contents in found for s in contents.structures if s.mask or s.line]
+    pictures = [picture for contents in found for picture in contents.pictures]
+    if not structures and not pictures:
+        raise InputError("The export is empty: it outlines no voxel and traces no line. Export it again.")
+    task = Task(task or guess_task(structures))
+    matched = match_structures(structures, task, chosen)
+    used = [structure for structure in structures if matched[structure.name]]
+    findings += [*match_findings(structures, matched, task, chosen), *position_findings(used, reference)]
+    masks = [(matched[s.name], s.mask) for s in used if s.mask]
+    lines = [replace(resampled(s.line), label=matched[s.name]) for s in used if s.line]
+    grid = reference.volume or _own_grid(found, used)
+    named = _named_by_course(masks, grid) if task == Task.CORONARY else None
+    masks = in_painting_order(masks, task)
+    if named:
+        masks = [*label_masks(named.labels).items(), *(pair for pair in masks if pair[0] != AUTOMATIC)]
+    labels = painted(
+        grid, [(int(Lumen.TRUE) if value == AUTOMATIC else value, mask) for value, mask in masks]
+    )
+    own_lines = _centerlines(lines, task)
+    return Other(
+        labels=labels,
+        centerlines=own_lines or (named.centerlines if named else []),
+        findings=most_severe_first(list(dict.fromkeys(findings))),
+        task=task,
+        has_mask=bool(masks),
+        matches=matched,
+        pictures=pictures,
+    )
+
+
+def in_painting_order(masks: list[tuple[int, Volume]], task: Task) -> list[tuple[int, Volume]]:
+    """Where segments overlap, thrombus wins over its lumen, and a trunk over a branch that starts in it."""
+    return sorted(masks, key=lambda pair: pair[0] if task == Task.TBAD else _rank(pair[0]))
+
+
+def _rank(value: int) -> int:
+    return (value != Branch.AORTIC_ROOT) + (value in TRUNKS) + (value == Branch.LEFT_MAIN)
+
+
+def _contents(paths: list[Path], reference: Reference) -> list[Contents]:
+    if len(paths) != 1 or not (paths[0] / RECORD).is_file():
+        return read_contents(paths, reference)
+    result = read_result(paths[0])
+    table = LABELS[result.task]
+    structures = [
+        Structure(table[v].name, mask, code=table[v].code) for v, mask in label_masks(result.labels).items()
+    ]
+    if result.task == Task.CORONARY:
+        structures += [Structure(table[line.label].name, line=line) for line in result.centerlines]
+    return [Contents(structures, result.labels)]
+
+
+def _own_grid(found: list[Contents], structures: list[Structure]) -> Volume:
+    volumes = [c.grid for c in found if c.grid] + [s.mask for s in structures if s.mask]
+    if volumes:
+        return spanning(volumes)
+    points = [structure.sample_points() for structure in structures] or [np.zeros((1, 3))]
+    grid = axial_grid(np.concatenate(points), 0.5, margin_mm=5)
+    return empty_grid(grid.shape, grid.affine)
+
+
+def _named_by_course(masks: list[tuple[int, Volume]], grid: Volume) -> Analysis | None:
+    """Names the whole tree, if any part of it has no name."""
+    if all(value != AUTOMATIC for value, _ in masks):
+        return None
+    from ctaseg.anatomy.coronary.analysis import analyse
+
+    part = grid.crop(grid.box_around(np.concatenate([corners(mask) for _, mask in masks]), margin_mm=3))
+    lumen = painted(part, [(1, mask) for value, mask in masks if value != Branch.AORTIC_ROOT], bool)
+    root = next((mask for value, mask in masks if value == Branch.AORTIC_ROOT), None)
+    return analyse(lumen, root=root)
+
+
+def _centerlines(lines: list[Centerline], task: Task) -> list[Centerline]:
+    if task == Task.TBAD:
+        return [replace(line, label=max(line.label, int(Lumen.TRUE))) for line in lines]
+    if any(line.label == AUTOMATIC for line in lines):
+        from ctaseg.anatomy.coronary.analysis import analyse
+
+        labels = analyse(tubes(lines)).labels
+        lines = [
+            p
+            for line in lines
+            for p in (split_by_labels(line, labels) if line.label == AUTOMATIC else [line])
+        ]
+    ordered = sorted(lines, key=lambda line: (-_rank(line.label), line.label, -len(line.points)))
+    return without_shared_stretches([replace(line, parent=None) for line in ordered])

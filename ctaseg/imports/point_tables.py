@@ -1,0 +1,93 @@
+"""Centerlines as CSV tables of points."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from ctaseg.errors import InputError
+from ctaseg.images.volume import swap_lps_ras
+from ctaseg.imports.reference import Reference
+from ctaseg.imports.structures import Contents, NotAResult, traced
+
+ENDINGS = (".csv", ".tsv")
+_AXES = ("lps", "ras", "xyz")
+_NAMES = ("name", "branch", "vessel", "centerline", "segment", "label")
+_FILLERS = {"mm", "in", "pos", "position", "coord", "coordinate", "point"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_JUMP_MM = 25.0  # a longer step between two rows starts another line
+
+Row = tuple[int, dict[str, str]]  # the line number, and the cells by heading
+
+
+def read_point_table(path: Path, reference: Reference) -> Contents:
+    axes, rows = _table(path.read_text("utf-8-sig", errors="replace"))
+    if len(rows) < 2:
+        raise NotAResult("it has fewer than two points")
+    points = np.array([[_number(row, axis) for axis in axes] for row in rows])
+    radii = np.array([_radius(row) for row in rows])
+    findings = reference.findings_if_ras(points) if axes == "xyz" else []
+    if axes == "ras" or findings:
+        points = swap_lps_ras(points)
+    lines = [traced(name or path.stem, points[run], radii[run]) for name, run in _runs(rows, points)]
+    return Contents(lines, findings=findings)
+
+
+def _table(text: str) -> tuple[str, list[Row]]:
+    """The header row, wherever it stands, shows the delimiter."""
+    tables = [
+        [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+        for reader in (csv.reader(io.StringIO(text), delimiter=d, skipinitialspace=True) for d in ";\t,| ")
+    ]
+    for table in tables:
+        for place, (_, cells) in enumerate(table):
+            header = list(map(_heading, cells))
+            if axes := next((axes for axes in _AXES if all(header.count(axis) == 1 for axis in axes)), None):
+                body = [row for row in table[place + 1 :] if row[1] != cells and row[1][0][:1] != "#"]
+                return axes, [_row(line, header, cells) for line, cells in body]
+    for table in tables:
+        if table and all(len(cells) == 3 and all(map(_NUMBER.fullmatch, cells)) for _, cells in table):
+            return "xyz", [_row(line, list("xyz"), cells) for line, cells in table]
+    raise NotAResult("it has no header with the columns x, y, z (or l, p, s, or r, a, s) in UTF-8 and mm")
+
+
+def _row(line: int, header: list[str], cells: list[str]) -> Row:
+    if any(cells[len(header) :]):
+        raise InputError(f"line {line} has more cells than the header")
+    return line, dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+def _heading(cell: str) -> str:
+    return " ".join(word for word in re.findall(r"[a-z]+", cell.casefold()) if word not in _FILLERS)
+
+
+def _number(row: Row, column: str) -> float:
+    line, cells = row
+    text = cells[column].replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text):
+        raise InputError(f"line {line} has '{cells[column]}' for {column}, which is not a number")
+    return float(text.replace(",", "."))
+
+
+def _radius(row: Row) -> float:
+    for column, share in (("radius", 1.0), ("diameter", 0.5)):
+        if re.search(r"\d", row[1].get(column, "")):
+            return share * _number(row, column)
+    return np.nan
+
+
+def _runs(rows: list[Row], points: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Each line's name and row numbers. A column that names each point, as Slicer's does, names no line."""
+    columns = [[cells[name] for _, cells in rows] for name in _NAMES if name in rows[0][1]]
+    names = next((names for names in columns if len(set(names)) <= len(rows) / 2), [""] * len(rows))
+    for name, group in groupby(range(len(rows)), key=lambda row: names[row].casefold()):
+        numbers = np.array(list(group))
+        steps = np.linalg.norm(np.diff(points[numbers], axis=0), axis=1)
+        longest = max(_JUMP_MM, 5 * float(np.median(steps))) if steps.size else 0
+        for run in np.split(numbers, np.flatnonzero(steps > longest) + 1):
+            if len(run) > 1:
+                yield name and names[run[0]], run

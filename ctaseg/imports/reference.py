@@ -1,0 +1,59 @@
+"""The scan that an export is laid on."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ctaseg.findings import Finding, Severity
+from ctaseg.images.resample import sample
+from ctaseg.images.volume import Volume, swap_lps_ras
+from ctaseg.imports.dicom_values import identity_of
+from ctaseg.imports.grids import FINE_LATTICE
+from ctaseg.imports.source import SourceSlice, read_source_slices
+from ctaseg.imports.structures import Identity
+from ctaseg.scans import Scan
+
+_ENHANCED_HU = 100
+
+
+class Reference:
+    """`scan` may be a CT, a mere grid such as a label volume, or missing."""
+
+    def __init__(self, scan: Scan | Volume | None) -> None:
+        self.volume = scan.volume if isinstance(scan, Scan) else scan
+        self.lattice = self.volume or FINE_LATTICE
+        self._files = scan.dicom_files if isinstance(scan, Scan) else []
+
+    @cached_property
+    def slices(self) -> list[SourceSlice]:
+        return read_source_slices(self._files)
+
+    @property
+    def slice_corners(self) -> np.ndarray:
+        return np.array([s.plane.affine[:3, 3] for s in self.slices]).reshape(-1, 3)
+
+    @cached_property
+    def identity(self) -> Identity:
+        if not self.slices:
+            return Identity()
+        first = identity_of(self.slices[0].header)
+        return Identity(first.patient, first.frame_of_reference, frozenset(s.instance for s in self.slices))
+
+    @cached_property
+    def is_ct(self) -> bool:
+        return self.volume is not None and bool(self.volume.array[::4, ::4, ::4].min() < 0)
+
+    def share_on_contrast(self, points: np.ndarray) -> float:
+        """Without a CT, the share of the points that lies inside the grid."""
+        if self.volume is None:
+            return 1.0
+        if not self.is_ct:
+            return float(self.volume.contains(points).mean())
+        return float((sample(self.volume, points, order=0) > _ENHANCED_HU).mean())
+
+    def findings_if_ras(self, points: np.ndarray) -> list[Finding]:
+        """For a file that does not state its convention: a finding if only RAS fits the scan."""
+        if self.share_on_contrast(points) > 0.2 or self.share_on_contrast(swap_lps_ras(points)) < 0.7:
+            return []
+        message = "The export fits the scan only if its coordinates are RAS, so it was read that way."
+        return [Finding("export-read-as-ras", Severity.WARNING, message)]
