@@ -35,5 +35,5 @@ class Progress:
             self.report(done / len(items))
 
 
-STAGES = ("read", "check", "load", "locate", "segment", "measure", "write")
+STAGES = ("load", "read", "check", "locate", "segment", "measure", "write")
 """The stages of a segmentation in their order, for a bar that spans the whole job."""

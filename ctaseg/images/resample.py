@@ -11,13 +11,19 @@ from ctaseg.images.volume import Volume
 AIR_HU = -1000.0
 
 
-def sample(volume: Volume, points: ArrayLike, *, order: int = 1, outside: float = AIR_HU) -> np.ndarray:
-    """Values at LPS points of shape [..., 3]: interpolated (order 1) or nearest (order 0, for labels)."""
+def sample(
+    volume: Volume, points: ArrayLike, *, order: int = 1, outside: float | None = AIR_HU
+) -> np.ndarray:
+    """Values at LPS points of shape [..., 3]: interpolated (order 1) or nearest (order 0, for labels).
+
+    With `outside` None, points beyond the volume take the values of its faces.
+    """
     indices = np.moveaxis(volume.to_index(points), -1, 0)
     output = np.float32 if order else volume.array.dtype
     values = ndimage.map_coordinates(volume.array, indices, output, order=order, mode="nearest")
-    for along, size in zip(indices, volume.shape, strict=True):
-        values[(along < -0.5) | (along > size - 0.5)] = outside
+    if outside is not None:
+        for along, size in zip(indices, volume.shape, strict=True):
+            values[(along < -0.5) | (along > size - 0.5)] = outside
     return values
 
 

@@ -15,7 +15,14 @@ from ctaseg.pipelines.methods import method_named
 from ctaseg.progress import Progress
 from ctaseg.results.folder import ensure_replaceable, write_result
 from ctaseg.results.records import Analysis, Result
-from ctaseg.scans import Scan, Selection, check_scan, read_scan
+from ctaseg.scans import Scan, Selection, check_scan, read_scan, with_spacing
+
+
+def _as_scan(source: str | Path | Scan | Volume, selection: Selection | None) -> Scan:
+    if isinstance(source, str | Path):
+        return read_scan(Path(source), selection)
+    scan = Scan(source) if isinstance(source, Volume) else source
+    return with_spacing(scan, selection.spacing) if selection and selection.spacing else scan
 
 
 class Segmenter:
@@ -50,9 +57,7 @@ class Segmenter:
         if output is not None and not overwrite:
             ensure_replaceable(Path(output))
         with progress.stage("read"):
-            if isinstance(source, Volume):
-                source = Scan(source)
-            scan = source if isinstance(source, Scan) else read_scan(Path(source), selection)
+            scan = _as_scan(source, selection)
         with progress.stage("check"):
             scan = check_scan(scan)
         analysis, device = self._run_within_memory(scan.volume.standard(), progress)

@@ -1,5 +1,7 @@
 """The course of each stretch of aorta in a mask."""
 
+from itertools import combinations, product
+
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
@@ -11,6 +13,7 @@ from ctaseg.images.volume import Volume
 
 STEP_MM = 2.0
 SMALLEST_STRETCH_ML = 1.0
+LONGEST_GAP_MM = 35.0
 ARCH_HEIGHT_MM = 18.0  # the arch's first branch leaves about this far below the top of the centerline
 
 
@@ -34,7 +37,7 @@ def trace_stretches(mask: Volume, ascending: np.ndarray | None = None) -> list[n
         path = _longest_path(costs, points, int(np.argmax(depths * (parts == part))))
         path = _longest_path(costs, points, path[0])
         courses.append(_centred_ends(points[path], depths[path], mask))
-    return _in_order_of_flow(courses, ascending)
+    return _in_order_of_flow(_joined(courses), ascending)
 
 
 def _longest_path(costs: sparse.csr_array, points: np.ndarray, start: int) -> list[int]:
@@ -68,6 +71,21 @@ def _centred_ends(path: np.ndarray, depths: np.ndarray, mask: Volume) -> np.ndar
         inside = np.logical_and.accumulate(sample(mask, ahead, order=0, outside=0) > 0)
         course = np.concatenate([course, ahead[inside]])[::-1]
     return evenly_spaced(course, STEP_MM)
+
+
+def _joined(courses: list[np.ndarray]) -> list[np.ndarray]:
+    """Stretches whose ends face each other across a short gap are one aorta."""
+    for (i, first), (j, second) in combinations(enumerate(courses), 2):
+        for before, after in product((first, first[::-1]), (second, second[::-1])):
+            gap = after[0] - before[-1]
+            leaving, entering = unit(before[-1] - before[-3]), unit(after[2] - after[0])
+            if (
+                np.linalg.norm(gap) < LONGEST_GAP_MM
+                and min(leaving @ entering, unit(gap) @ (leaving + entering)) > 0.2
+            ):
+                others = [course for k, course in enumerate(courses) if k not in (i, j)]
+                return _joined([smoothed(np.vstack([before, after]), 4.0, STEP_MM), *others])
+    return courses
 
 
 def _in_order_of_flow(courses: list[np.ndarray], ascending: np.ndarray | None) -> list[np.ndarray]:

@@ -39,7 +39,7 @@ SPEC = ModelSpec(
     name="tbad",
     task=Task.TBAD,
     method="straightened-cascade",
-    stages={"locator": LOCATOR, "lumens": LUMENS},
+    stages={"locate": LOCATOR, "lumens": LUMENS},
     training_data="CT simulated from two TotalSegmentator label maps (s0327, s0328), bodies drawn from code, and "
     "two real scans without dissection (LIDC-IDRI-0001, HCC-TACE-Seg HCC_015) whose aortas are model-labelled. "
     "No real dissection.",
@@ -55,7 +55,7 @@ def recipe(options: Options) -> Recipe:
     return Recipe(
         SPEC,
         {
-            "locator": Lesson(axial, dice_cross_entropy, steps=6000, batch=2),
+            "locate": Lesson(axial, dice_cross_entropy, steps=6000, batch=2),
             "lumens": Lesson(straightened, dice_cross_entropy, steps=16000, batch=2),
         },
     )

@@ -1,0 +1,47 @@
+"""Diameters and areas along one stretch of aorta."""
+
+import numpy as np
+from scipy import ndimage
+
+from ctaseg.anatomy.aorta.course import STEP_MM, ascending_part
+from ctaseg.anatomy.aorta.sections import WIDEST_MM, Sections, recentred
+from ctaseg.anatomy.curves import arc_lengths
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Lumen
+
+Profile = dict[str, np.ndarray]
+_ROUGH_PIXEL_MM, _PIXEL_MM = 2.0, 0.7
+
+
+def measure_stretch(labels: Volume, rough_course: np.ndarray) -> tuple[np.ndarray, Profile]:
+    """The centred course and the values at its points: NaN where the scan's edge cuts the section."""
+    rough = Sections.across(labels, rough_course, WIDEST_MM, _ROUGH_PIXEL_MM)
+    course = recentred(
+        rough.frames, (rough.labels > 0) & rough.whole[:, None, None], _ROUGH_PIXEL_MM, STEP_MM
+    )
+    widest = rough.calipers(rough.labels > 0, _ROUGH_PIXEL_MM)[1].max()
+    sections = Sections.across(labels, course, widest + 12, _PIXEL_MM)
+    masks = {
+        "aorta": sections.labels > 0,
+        "true_lumen": sections.labels == Lumen.TRUE,
+        "false_lumen": sections.labels >= Lumen.FALSE,
+    }
+    sizes = {"thrombus_area_mm2": sections.areas(sections.labels == Lumen.THROMBUS)}
+    for name, mask in masks.items():
+        narrowest, sizes[f"{name}_diameter_mm"] = sections.calipers(mask, float(np.median(labels.spacing)))
+        sizes[f"{name}_area_mm2"] = sections.areas(mask)
+        if name == "true_lumen":
+            sizes["true_lumen_width_mm"] = narrowest
+    sizes["false_lumen_thickness_mm"] = sections.thickness(masks["false_lumen"], masks["true_lumen"])
+    # The median keeps one stray section, such as at a branch's mouth, from becoming a maximum.
+    profile = {
+        name: np.where(sections.whole, ndimage.median_filter(values, 3, mode="nearest"), np.nan)
+        for name, values in sizes.items()
+    }
+    dissected = sections.areas(masks["false_lumen"]) > 0.03 * sizes["aorta_area_mm2"]
+    return course, {
+        "position_mm": arc_lengths(course),
+        **profile,
+        "ascending": ascending_part(course),
+        "dissected": dissected,
+    }

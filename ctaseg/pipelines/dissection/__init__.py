@@ -1,0 +1,1 @@
+"""The dissection cascade: locate the aorta, straighten it, and tell its lumens apart."""
