@@ -1,0 +1,60 @@
+"""The bundled coronary model. `--data` is a folder whose anatomy/ holds the heart atlases."""
+
+from functools import partial
+
+from ctaseg.labels import Task
+from ctaseg.models.spec import ModelSpec, StageSpec, Window
+from ctaseg.pipelines.coronary.regions import Region, Tissue
+from ctaseg_training.focal_loss import vessel_loss
+from ctaseg_training.losses import dice_cross_entropy
+from ctaseg_training.plan import Lesson, Options, Recipe
+from ctaseg_training.simulation.heart.samples import Hearts, as_batch, heart_sample, lumen_sample
+
+HEART = StageSpec(
+    architecture={
+        "type": "unet",
+        "channels_in": 2,
+        "classes": len(Region),
+        "widths": [32, 48, 64, 96],
+        "strides": [[2, 2, 2]] * 4,
+        "kernels": [[3, 3, 3]] * 4,
+    },
+    spacing=(3.0, 3.0, 3.0),
+    tile=(64, 80, 80),
+    windows=(Window(-160, 340), Window(-1000, 1200)),
+    classes=tuple(region.name.lower() for region in Region),
+)
+LUMEN = StageSpec(
+    architecture={
+        "type": "dense-unet",
+        "channels_in": 2,
+        "classes": len(Tissue),
+        "widths": [32, 32, 48],
+        "normalised": True,
+        "fold": 2,
+    },
+    spacing=(0.5, 0.5, 0.5),
+    tile=(96, 96, 96),
+    windows=(Window(-0.5, 1.4, of_blood=True), Window(-1000, 1600)),
+    classes=tuple(tissue.name.lower() for tissue in Tissue),
+)
+
+
+def recipe(options: Options) -> Recipe:
+    hearts = Hearts(options.data, options.work / "atlases", count=64)
+    spec = ModelSpec(
+        name="coronary",
+        task=Task.CORONARY,
+        method="traced-coronaries",
+        stages={"heart": HEART, "lumen": LUMEN},
+        training_data="Simulated CT of hearts drawn from code, BodyParts3D and the Human Reference Atlas",
+        licence="CC-BY-SA-4.0",
+        training={"recipe": "coronary"},
+    )
+    lessons = {
+        "heart": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=5000, batch=2),
+        "lumen": Lesson(
+            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=10000, batch=1, augment=as_batch
+        ),
+    }
+    return Recipe(spec, lessons)

@@ -1,0 +1,63 @@
+"""Plaque, calcium, stents and occlusions."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctaseg.anatomy.curves import unit
+from ctaseg.results.records import Centerline
+from ctaseg_training.simulation.heart.tubes import Beads, dense
+
+
+@dataclass(frozen=True, eq=False)
+class Arteries:
+    lumens: list[Beads]  # one for each artery of the tree
+    walls: Beads  # the outside of every artery, wider where there is plaque
+    lesions: Beads  # the same, only where there is disease
+    calcium: Beads
+    stents: Beads
+
+
+def diseased(
+    arteries: list[Centerline], burden: float, rng: np.random.Generator, occlusions: bool
+) -> Arteries:
+    """`burden` is the expected number of lesions in 100 mm of proximal artery."""
+    strings: dict[str, list[Beads]] = defaultdict(list)
+    for artery in arteries:
+        centres, healthy = dense(artery.points), dense(artery.radii)
+        lumen, radii, outer = centres.copy(), healthy.copy(), healthy + 0.25
+        sites = np.flatnonzero((healthy > 1.0) & (np.arange(len(healthy)) > 14))
+        for site in rng.choice(sites, rng.poisson(burden * len(sites) / 200)) if sites.size else ():
+            reach = int(rng.integers(5, 24))
+            span = slice(max(site - reach, 10), min(site + reach, len(centres)))
+            depth = np.abs(
+                np.cos(np.pi / 2 * (np.arange(span.start, span.stop) - site) / reach)
+            ) ** rng.uniform(0.5, 2)
+            side = unit(np.cross(centres[site] - centres[site - 2], rng.normal(size=3)))
+            kind = rng.choice(["soft", "calcified", "stent", "occlusion"], p=[0.3, 0.54, 0.1, 0.06])
+            if kind == "stent":
+                strings["stents"].append(Beads(centres[span], healthy[span] + 0.3))
+                continue
+            narrowed = np.maximum(healthy[span] * (1 - depth * 0.75 * rng.random() ** 1.5), 0.5)
+            lumen[span] = centres[span] - np.outer(healthy[span] - narrowed, side) * rng.random()
+            radii[span] = np.where((depth > 0.6) & (kind == "occlusion") & occlusions, 0, narrowed)
+            outer[span] += depth * rng.uniform(0.1, 0.9)
+            strings["lesions"].append(Beads(centres[span], outer[span]))
+            if kind == "calcified":
+                strings["calcium"] += [
+                    _deposit(lumen[span], radii[span], side, rng) for _ in range(rng.integers(1, 5))
+                ]
+        strings["lumens"].append(Beads(lumen[radii > 0], radii[radii > 0]))
+        strings["walls"].append(Beads(centres, outer))
+    others = {name: Beads.joined(strings[name]) for name in ("walls", "lesions", "calcium", "stents")}
+    return Arteries(strings["lumens"], **others)
+
+
+def _deposit(lumen: np.ndarray, radii: np.ndarray, side: np.ndarray, rng: np.random.Generator) -> Beads:
+    start = int(rng.integers(len(lumen)))
+    span = slice(start, start + int(rng.integers(1, 14)))
+    count = len(radii[span])
+    sizes = rng.uniform(0.4, 1.15) * rng.uniform(0.75, 1.1, count)
+    outward = unit(side + rng.normal(0, 0.6, 3) + np.cumsum(rng.normal(0, 0.15, (count, 3)), axis=0))
+    return Beads(lumen[span] + outward * (radii[span] + 0.6 * sizes)[:, None], sizes)
