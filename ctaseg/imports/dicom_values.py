@@ -7,6 +7,7 @@ from pydicom import Dataset
 
 from ctaseg.imports.structures import Identity
 from ctaseg.labels import Code
+from ctaseg.scans import fingerprint
 
 
 def first_item(dataset: Dataset, *sequences: str) -> Dataset:
@@ -38,7 +39,11 @@ def described(segment: Dataset) -> dict[str, Any]:
 def identity_of(dataset: Dataset) -> Identity:
     references = first_item(dataset, "ReferencedFrameOfReferenceSequence")
     frame = dataset.get("FrameOfReferenceUID") or references.get("FrameOfReferenceUID")
-    return Identity(patient_of(dataset), str(frame or ""), frozenset(_referenced_images(dataset, references)))
+    return Identity(
+        patient_of(dataset),
+        fingerprint(frame) if frame else "",
+        frozenset(_referenced_images(dataset, references)),
+    )
 
 
 def patient_of(dataset: Dataset) -> str:

@@ -23,6 +23,7 @@ class Reference:
         self.volume = scan.volume if isinstance(scan, Scan) else scan
         self.lattice = self.volume or FINE_LATTICE
         self._files = scan.dicom_files if isinstance(scan, Scan) else []
+        self._description = scan.description if isinstance(scan, Scan) else {}
 
     @cached_property
     def slices(self) -> list[SourceSlice]:
@@ -35,7 +36,7 @@ class Reference:
     @cached_property
     def identity(self) -> Identity:
         if not self.slices:
-            return Identity()
+            return Identity(frame_of_reference=self._description.get("frame_of_reference") or "")
         first = identity_of(self.slices[0].header)
         return Identity(first.patient, first.frame_of_reference, frozenset(s.instance for s in self.slices))
 

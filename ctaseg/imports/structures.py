@@ -43,7 +43,7 @@ class Identity:
     """Whose images a DICOM object belongs to. An empty field is unknown."""
 
     patient: str = ""
-    frame_of_reference: str = ""
+    frame_of_reference: str = ""  # the fingerprint of its UID
     images: frozenset[str] = frozenset()
 
 

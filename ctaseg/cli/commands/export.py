@@ -1,0 +1,114 @@
+"""`ctaseg export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ctaseg.errors import InputError
+from ctaseg.exports.formats import FORMATS
+
+if TYPE_CHECKING:
+    from ctaseg.results.records import Result
+    from ctaseg.scans import Scan
+
+
+@click.command()
+@click.argument("result", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "-f",
+    "--format",
+    "formats",
+    multiple=True,
+    metavar="KEY",
+    help=f"One or more of: {', '.join(FORMATS)}. Default: all that the scan allows, except training.",
+)
+@click.option(
+    "-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: RESULT/exports."
+)
+@click.option(
+    "--source",
+    type=click.Path(exists=True, path_type=Path),
+    help="The scan that was segmented, or its DICOM series. Default: where 'segment' read it.",
+)
+@click.option("--series", help="Which series of the source, if the result was not made from DICOM.")
+@click.option("--phase", help="Which cardiac phase of it.")
+@click.option("--automatic", is_flag=True, help="Export the automatic result, even if it was corrected.")
+@click.option("--identifiers", is_flag=True, help="Name the patient in the CSV, the JSON and the report.")
+@click.option(
+    "--patient", help="For a training case: any text that is the same for all of a patient's scans."
+)
+@click.option("--overwrite", is_flag=True, help="Replace the files of an earlier export.")
+def command(
+    result: Path,
+    formats: tuple[str, ...],
+    output: Path | None,
+    source: Path | None,
+    series: str | None,
+    phase: str | None,
+    automatic: bool,
+    identifiers: bool,
+    patient: str | None,
+    overwrite: bool,
+) -> None:
+    """Write a result as DICOM SEG, RTSTRUCT or SR, tables, NIfTI, STL, centerlines or a report.
+
+    RESULT is a folder that 'segment' or 'label' wrote. If a reader has corrected it, the corrected result
+    is exported.
+    """
+    from ctaseg.exports.writing import export, formats_named
+    from ctaseg.results.folder import read_result
+    from ctaseg.results.stored import read_without_labels
+
+    folder = result if automatic else _latest(result)
+    chosen = formats_named(formats) if formats else list(FORMATS.values())
+    wants_scan = identifiers or any(entry.needs_scan or entry.key == "report" for entry in chosen)
+    scan = _scan(read_without_labels(folder), source, series, phase) if wants_scan else None
+    loaded = read_result(folder, scan.volume if scan else None)
+    if automatic and loaded.corrected:
+        raise InputError(f"{result} holds only a corrected segmentation. Leave out --automatic.")
+    keys = formats or _possible(loaded, scan)
+    target = output or result / "exports"
+    for path in export(
+        loaded, scan, keys, target, identifiers=identifiers, overwrite=overwrite, patient=patient
+    ):
+        click.echo(path)
+    if loaded.corrected:
+        click.echo("This is the corrected result.", err=True)
+    if not formats and "seg" not in keys:
+        click.echo("No DICOM was written: for that, give the scan's DICOM series (--source).", err=True)
+
+
+def _latest(folder: Path) -> Path:
+    from ctaseg.results.stored import corrected_folders
+
+    corrections = corrected_folders(folder)
+    if len(corrections) > 1:
+        names = ", ".join(str(path) for path in corrections)
+        raise InputError(f"Several readers have corrected this result. Give one of {names}, or --automatic.")
+    return corrections[0] if corrections else folder
+
+
+def _scan(result: "Result", source: Path | None, series: str | None, phase: str | None) -> "Scan | None":
+    from ctaseg.images.files import is_image_file
+    from ctaseg.results.origin import remembered_source
+    from ctaseg.scans import Selection, check_scan, read_scan
+
+    path = source or remembered_source(result)
+    if path is None:
+        return None
+    known = {} if is_image_file(path) else result.source
+    selection = Selection(
+        series or known.get("series"), phase or known.get("phase"), result.source.get("spacing_given")
+    )
+    return check_scan(read_scan(path, selection))
+
+
+def _possible(result: "Result", scan: "Scan | None") -> list[str]:
+    from ctaseg.exports.measurements import figures
+
+    tied = bool(scan and scan.dicom_files and "spacing_given" not in scan.description)
+    left_out = {"training": True, "centerlines": not result.centerlines, "sr": not figures(result)}
+    return [
+        key for key, entry in FORMATS.items() if (tied or not entry.needs_dicom) and not left_out.get(key)
+    ]
