@@ -5,14 +5,14 @@ from typing import Any
 
 from ctaseg.batch.ledger import Status, read_entry
 from ctaseg.errors import InputError
+from ctaseg.exports.measurements import figures
 from ctaseg.findings import Severity
-from ctaseg.labels import LABELS, Branch, Task
-from ctaseg.results.stored import corrected_folders, read_record
+from ctaseg.results.records import Result
+from ctaseg.results.stored import corrected_folders, read_without_labels
 from ctaseg.review.spreadsheet import write_csv
 
 FORMAT_VERSION = 1
 TABLE = "cohort.csv"
-_BRANCH_FIGURES = ("length_mm", "volume_ml", "median_diameter_mm")
 
 
 def write_cohort(names: list[str], output: Path) -> None:
@@ -31,41 +31,24 @@ def _row(name: str, folder: Path) -> dict[str, Any]:
     if entry.status != Status.DONE:
         return row
     try:
-        record = read_record(folder)
+        result = read_without_labels(folder)
     except InputError as error:
         return row | {"status": str(Status.FAILED), "cause": str(error)}
-    measurements = record["measurements"]
     return {
         **row,
-        "urgent": " ".join(f["message"] for f in record["findings"] if f["severity"] == Severity.URGENT),
-        "warnings": " ".join(f["code"] for f in record["findings"] if f["severity"] == Severity.WARNING),
-        **_flat(measurements),
-        **(_branches(measurements) if record["task"] == Task.CORONARY else {}),
-        "series_number": record["source"].get("series_number"),
-        "phase": record["source"].get("phase"),
+        "urgent": urgent_of(result),
+        "warnings": " ".join(each.code for each in result.findings if each.severity == Severity.WARNING),
+        "series_number": result.source.get("series_number"),
+        "phase": result.source.get("phase"),
         "has_corrections": bool(corrected_folders(folder)),
-        "model": (record["model"] or {}).get("name"),
-        "seconds": round(sum(record["seconds"].values()), 1),
+        "model": (result.model or {}).get("name"),
+        **{key: value for key, value in result.measurements.items() if isinstance(value, bool | str)},
+        **{
+            f"{each.site.name}: {each.quantity.name} ({each.quantity.unit})": each.value
+            for each in figures(result)
+        },
     }
 
 
-def _flat(measurements: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Single figures. Of a figure with a place only the value is kept, and profiles not at all."""
-    columns = {}
-    for key, value in measurements.items():
-        if isinstance(value, dict) and "value" not in value:
-            columns |= _flat(value, f"{prefix}{key}.")
-        elif not isinstance(value, list):
-            columns[prefix + key] = value["value"] if isinstance(value, dict) else value
-    return columns
-
-
-def _branches(measurements: dict[str, Any]) -> dict[str, Any]:
-    """The same columns for every heart, empty for a branch that it lacks."""
-    found = {branch["label"]: branch for branch in measurements.get("branches", [])}
-    return {
-        f"{label.name}.{figure}": found.get(value, {}).get(figure)
-        for value, label in LABELS[Task.CORONARY].items()
-        if value != Branch.AORTIC_ROOT
-        for figure in _BRANCH_FIGURES
-    }
+def urgent_of(result: Result) -> str:
+    return " ".join(finding.message for finding in result.findings if finding.severity == Severity.URGENT)

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctaseg.batch.cohort import write_cohort
+from ctaseg.batch.cohort import urgent_of, write_cohort
 from ctaseg.batch.ledger import Entry, Status, read_entry, stamp_of, write_entry
 from ctaseg.batch.ranks import Rank
 from ctaseg.errors import Cancelled, InputError
 from ctaseg.results.folder import ensure_replaceable
+from ctaseg.results.origin import remember_source
 from ctaseg.results.stored import RECORD, REPORT, SEGMENTATION, read_record
 from ctaseg.review.cases import Case, find_cases
 from ctaseg.scans import Scan, Selection, check_scan, read_scan
@@ -44,9 +45,9 @@ def find_studies(folder: Path, output: Path) -> list[Case]:
 class Batch:
     segmenter: "Segmenter"
     output: Path
-    selection: Selection = Selection()
+    selection: Selection = field(default_factory=Selection)
     overwrite: bool = False  # run finished studies again, and replace corrected results too
-    rank: Rank = Rank()
+    rank: Rank = field(default_factory=Rank)
 
     def share(self, studies: list[Case]) -> list[Case]:
         return studies[self.rank.index :: self.rank.count]
@@ -108,7 +109,8 @@ class Batch:
         try:
             scan, stamp = reading.result()
             result = self.segmenter.segment(scan, folder, overwrite=self.overwrite)
-            urgent = " ".join(finding.message for finding in result.findings if finding.severity == "urgent")
+            remember_source(folder, case.scan)
+            urgent = urgent_of(result)
             entry = Entry(Status.DONE, stamp)
         except Cancelled:
             raise

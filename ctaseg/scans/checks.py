@@ -68,11 +68,13 @@ def _is_shifted(shifted: np.ndarray) -> bool:
     """Whether these values, less an offset, are clearly HU.
 
     Soft tissue is the evidence, since air may be out of view or clipped away: fat and muscle must make up
-    much of the body, with bone or contrast above them, and nothing but one padding value far below air.
+    much of the body, with bone or contrast above them, little between them and the lungs (where MR has
+    plenty), and nothing but one padding value far below air.
     """
     tissue, body = _share(shifted, -150, 150), _share(shifted, -500)
     below_air = _share(shifted, shifted.min(), -1200)
-    return tissue > max(0.03, 0.3 * body) and _share(shifted, 200) > 0.002 * body and below_air < 0.01
+    is_peak = tissue > max(0.03, 0.3 * body, 4 * _share(shifted, -350, -170))
+    return is_peak and _share(shifted, 200) > 0.002 * body and below_air < 0.01
 
 
 def _check_values(sample: np.ndarray, array: np.ndarray) -> None:
@@ -107,7 +109,7 @@ def _has_soft_tissue(sample: np.ndarray) -> bool:
         return _share(sample, -200, 200) > 0.15 * _share(sample, max(-500, sample.min()))
     # Clipped at 0 HU or above, a CT has all its fat and air exactly at the floor. MR has noise there.
     at_floor = 1 - _share(sample, sample.min())
-    return at_floor > 0.02 and _share(sample, max(15, sample.min()), 150) > 0.2 * (1 - at_floor)
+    return at_floor > 0.02 and _share(sample, max(15, sample.min()), 150) > 0.08 * (1 - at_floor)
 
 
 def _in_hounsfield_units(array: np.ndarray, offset: int) -> np.ndarray:

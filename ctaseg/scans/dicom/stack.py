@@ -14,7 +14,7 @@ from ctaseg.scans.dicom.frames import Frame
 from ctaseg.scans.dicom.pixels import read_pixels
 
 SAME_PLACE_MM = 0.02
-_ROUNDING = 0.1  # of a step: positions are often written with only one decimal
+_ROUNDING_MM = 0.11  # positions are often written with only one decimal
 _BLEND_UP_TO_MM = 10.5  # across more, a blend of two aortas would look like a second lumen
 
 
@@ -48,7 +48,8 @@ class Stack:
     @property
     def is_even(self) -> bool:
         even = np.linspace(0, self.length, len(self.frames))
-        return len(even) > 1 and bool(np.abs(self.offsets[:, 0] - even).max() <= _ROUNDING * even[1])
+        furthest = float(np.abs(self.offsets[:, 0] - even).max())
+        return len(even) > 1 and furthest <= min(_ROUNDING_MM, 0.3 * float(even[1]))
 
     @property
     def is_sheared(self) -> bool:

@@ -1,0 +1,104 @@
+import numpy as np
+import pydicom
+import pytest
+import SimpleITK as sitk
+from pydicom import uid
+
+from ctaseg.errors import InputError
+from ctaseg.scans import read_scan
+from support.ct_files import assert_same_anatomy, ct_slices, save_slices, small_ct
+
+CT = small_ct((3, 20, 24))
+COMPRESSIONS = ["JPEG2000Lossless", "JPEGLosslessProcess14_1", "JPEGLSLossless", "RLELossless"]
+
+
+def compressed(files, folder, syntax):
+    import gdcm
+
+    folder.mkdir()
+    for file in files:
+        reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
+        reader.SetFileName(str(file))
+        assert reader.Read()
+        change.SetTransferSyntax(gdcm.TransferSyntax(getattr(gdcm.TransferSyntax, syntax)))
+        change.SetInput(reader.GetImage())
+        assert change.Change()
+        writer.SetFileName(str(folder / file.name))
+        writer.SetFile(reader.GetFile())
+        writer.SetImage(change.GetOutput())
+        assert writer.Write()
+        assert pydicom.dcmread(folder / file.name).file_meta.TransferSyntaxUID.is_compressed
+    return folder
+
+
+@pytest.fixture
+def real_slices(data):
+    return sorted((data / "scans/abdomen-arterial-dicom").iterdir())[:3]
+
+
+def test_a_real_series_equals_what_simpleitk_reads(data):
+    folder = data / "scans/abdomen-arterial-dicom"
+    image = sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)))
+    volume = read_scan(folder).volume
+    np.testing.assert_array_equal(volume.array, sitk.GetArrayViewFromImage(image))
+    np.testing.assert_allclose(volume.to_lps((60, 7, 511)), image.TransformIndexToPhysicalPoint((511, 7, 60)))
+
+
+@pytest.mark.parametrize("syntax", COMPRESSIONS)
+def test_compressed_slices_give_the_same_voxels(real_slices, tmp_path, syntax):
+    scan = read_scan(compressed(real_slices, tmp_path / "packed", syntax))
+    assert_same_anatomy(scan.volume, read_scan(real_slices).volume)
+
+
+@pytest.mark.parametrize("syntax", COMPRESSIONS)
+def test_a_truncated_compressed_slice_is_refused_by_name(real_slices, tmp_path, syntax):
+    cut = compressed(real_slices, tmp_path / "packed", syntax) / "1-02.dcm"
+    cut.write_bytes(cut.read_bytes()[:-5000])
+    with pytest.raises(InputError, match=r"1-02\.dcm"):
+        read_scan(cut.parent)
+
+
+@pytest.mark.parametrize(
+    "syntax", [uid.ImplicitVRLittleEndian, uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEndian]
+)
+def test_older_and_rarer_encodings_give_the_same_voxels(tmp_path, syntax):
+    slices = ct_slices(CT)
+    for dataset in slices:
+        if not syntax.is_little_endian:
+            dataset.PixelData = dataset.pixel_array.byteswap().tobytes()
+        dataset.file_meta.TransferSyntaxUID = syntax
+    assert_same_anatomy(read_scan(save_slices(slices, tmp_path)).volume, CT)
+
+
+def test_files_without_preamble_and_meta_header_are_read(tmp_path):
+    for index, dataset in enumerate(ct_slices(CT)):
+        del dataset.file_meta
+        dataset.save_as(tmp_path / str(index), implicit_vr=True, little_endian=True)
+    assert_same_anatomy(read_scan(tmp_path).volume, CT)
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "expected"),
+    [
+        (np.uint16([0, 8192, 65535]), {"RescaleIntercept": -8192}, [-8192, 0, 32767]),
+        (np.int16([-32768, -2000, 1024]), {}, [-32768, -3024, 0]),
+        (np.uint16([0xF000, 0x1400, 0x0FFF]), {"BitsStored": 12}, [-1024, 0, 3071]),
+        (np.int16([0x0FFF, 0x0800, 5]), {"BitsStored": 12, "RescaleIntercept": 0}, [-1, -2048, 5]),
+        (np.uint16([0, 1, 65535]), {"RescaleSlope": 0.5}, [-1024, -1023.5, 31743.5]),
+        (np.uint8([0, 1, 255]), {"RescaleSlope": 8}, [-1024, -1016, 1016]),
+        (np.int16([-5, 0, 5]), {"RescaleSlope": None, "RescaleIntercept": None}, [-5, 0, 5]),
+    ],
+)
+def test_stored_values_become_hounsfield_units_without_wrapping(tmp_path, stored, attributes, expected):
+    slices = ct_slices(CT)
+    for dataset in slices:
+        dataset.set_pixel_data(np.tile(stored, (2, 1)), "MONOCHROME2", stored.itemsize * 8)
+        dataset.update(attributes)
+    assert read_scan(save_slices(slices, tmp_path)).volume.array[1, 1].tolist() == expected
+
+
+def test_each_slice_is_rescaled_by_its_own_intercept(tmp_path):
+    slices = ct_slices(CT)
+    slices[1].RescaleIntercept = -1000
+    found = read_scan(save_slices(slices, tmp_path)).volume.array
+    assert (found - CT.array).mean(axis=(1, 2)).tolist() == [0, 24, 0]

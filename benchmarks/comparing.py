@@ -1,0 +1,31 @@
+"""Comparing and scoring two full-size dissection segmentations."""
+
+import numpy as np
+
+from benchmarks.reading import best_of_three
+from ctaseg.compare.comparison import compare
+from ctaseg.compare.evaluation import score
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Lumen, Task
+from ctaseg.results.records import Analysis
+
+
+def winding_aorta(radius: float, flap: float) -> Volume:
+    array = np.zeros((416, 512, 512), np.uint8)
+    rows, columns = np.ogrid[:512, :512]
+    for index, plane in enumerate(array):
+        down, across = rows - 256 - 70 * np.cos(index / 90), columns - 256 - 50 * np.sin(index / 70)
+        inside = down**2 + across**2 < radius**2
+        plane[inside] = Lumen.TRUE
+        plane[inside & (across > flap)] = Lumen.FALSE
+    return Volume.axial(array, 0.7)
+
+
+def main() -> None:
+    ours, theirs = winding_aorta(24, 0), winding_aorta(25, 5)
+    print("compare:", best_of_three(lambda: compare(Analysis(ours), Analysis(theirs), Task.TBAD).agreement()))
+    print("evaluate:", best_of_three(lambda: score(ours, theirs, Task.TBAD)))
+
+
+if __name__ == "__main__":
+    main()

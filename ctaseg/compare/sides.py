@@ -1,0 +1,94 @@
+"""The two sides of a comparison, each a result folder or anything that another tool exported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ctaseg.compare.comparison import Comparison, compare
+from ctaseg.errors import InputError
+from ctaseg.findings import Finding, Severity, most_severe_first
+from ctaseg.imports import FrameMismatch, Other, read_other
+from ctaseg.imports.names import parse_matches
+from ctaseg.labels import Task
+from ctaseg.results.folder import read_result
+from ctaseg.results.origin import PROBE, ensure_source_of
+from ctaseg.results.records import Analysis, Result
+from ctaseg.results.stored import RECORD
+from ctaseg.scans import Scan
+
+
+@dataclass(frozen=True)
+class Placement:
+    """How an export is laid on the scan and named."""
+
+    task: Task | None = None
+    scan: Scan | None = None
+    matches: Sequence[str] = ()  # as typed, "Segment 1=LAD"; for the second side unless that is a result
+    trust_frame: bool = False
+
+
+def compare_paths(first: Path, second: Path, placement: Placement | None = None) -> Comparison:
+    placement = placement or Placement()
+    results = [read_result(path) if (path / RECORD).is_file() else None for path in (first, second)]
+    known = [result for result in results if result]
+    placement = _completed(placement, known)
+    findings = _same_scan_findings(known, placement.trust_frame)
+    sides: list[Analysis] = []
+    for path, result in zip((first, second), results, strict=True):
+        is_matched = bool(sides) or results[1] is not None
+        side = result or _read_export(path, placement if is_matched else replace(placement, matches=()))
+        findings += [] if result else side.findings
+        placement = replace(placement, task=side.task)
+        sides.append(side)
+    comparison = compare(sides[0], sides[1], side.task)
+    return replace(
+        comparison, findings=most_severe_first(list(dict.fromkeys(findings + comparison.findings)))
+    )
+
+
+def _completed(placement: Placement, results: list[Result]) -> Placement:
+    """A result tells the task, and stands in for the scan with its grid and frame of reference."""
+    if len({placement.task, *(result.task for result in results)} - {None}) > 1:
+        raise InputError(
+            "A coronary tree cannot be compared with a dissection. Check both sides, and --task."
+        )
+    if len(results) == 2 and placement.matches:
+        raise InputError("Both sides are results with our names already. Leave out --match.")
+    if not results:
+        return placement
+    labels = results[0].labels
+    if placement.scan:
+        ensure_source_of(results[0], placement.scan.volume)
+    grid = labels.with_array(np.broadcast_to(np.uint8(0), labels.shape))
+    return replace(placement, task=results[0].task, scan=placement.scan or Scan(grid, [], results[0].source))
+
+
+def _read_export(path: Path, placement: Placement) -> Other:
+    task = placement.task
+    if placement.matches and not task:
+        raise InputError("--match needs to know whose names are meant. Add --task.")
+    matches = parse_matches(placement.matches, task) if task else {}
+    other = read_other(path, placement.scan, task, matches=matches, trust_frame=placement.trust_frame)
+    if other.pictures and not other.has_mask and not other.centerlines:
+        raise InputError(
+            f"'{path.name}' holds only pictures, which cannot be measured. Export a mask or centerlines."
+        )
+    return other
+
+
+def _same_scan_findings(results: list[Result], trust_frame: bool) -> list[Finding]:
+    def differs(key: str) -> bool:
+        values = [result.source[key] for result in results if result.source.get(key)]
+        return len(values) == 2 and values[0] != values[1]
+
+    if differs("frame_of_reference") and not trust_frame:
+        raise FrameMismatch(
+            "The two results have different frames of reference. Choose results of one scan or, if only "
+            "anonymising changed it, say so (--trust-frame)."
+        )
+    if differs("frame_of_reference") or differs(PROBE):
+        message = "The two results were not made from the same voxels: another scan, phase or copy of it."
+        return [Finding("results-of-other-scans", Severity.WARNING, message)]
+    return []
