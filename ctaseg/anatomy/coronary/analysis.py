@@ -1,0 +1,136 @@
+"""From a coronary lumen mask to its labels, centerlines, measurements and findings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from ctaseg.anatomy.coronary import remarks
+from ctaseg.anatomy.coronary.aorta import find_aorta
+from ctaseg.anatomy.coronary.atlas import Atlas, bundled_atlas
+from ctaseg.anatomy.coronary.branches import branches_of, labels_by_vote, main_courses
+from ctaseg.anatomy.coronary.marks import marks_along
+from ctaseg.anatomy.coronary.measurements import measure, without_millimetres
+from ctaseg.anatomy.coronary.naming import Naming, name_tree, naming_of_named
+from ctaseg.anatomy.coronary.tracing import Tracing, trace_labels, trace_lumen
+from ctaseg.findings import most_severe_first
+from ctaseg.images.resample import corners, resample_labels, sample
+from ctaseg.images.volume import Volume
+from ctaseg.labels import TRUNKS, Branch
+from ctaseg.results.records import Analysis, Centerline
+
+
+def analyse(
+    lumen: Volume,
+    scan: Volume | None = None,
+    root: Volume | None = None,
+    bridges: Sequence[np.ndarray] = (),
+    chambers: Volume | None = None,
+    *,
+    atlas: Atlas | None = None,
+    trust_spacing: bool = False,
+) -> Analysis:
+    """Name and measure the branches. The labels lie on the lumen's grid; the other volumes may lie on any.
+
+    Without `root`, an aorta within the mask is found. `bridges` are LPS paths across gaps in the lumen.
+    `trust_spacing` says that the user has given the spacing, so that figures are never withheld.
+    """
+    atlas = atlas or bundled_atlas()
+    labels = lumen.with_array(np.zeros(lumen.shape, np.uint8))
+    box = lumen.occupied_box()
+    arteries = lumen.crop(box).with_array(lumen.array[box] != 0)
+    if root is None and arteries.array.size:
+        root = find_aorta(arteries)
+    if root is not None:
+        _paint_root(labels, root)
+        arteries.array[labels.array[box] > 0] = False
+    tracing = trace_lumen(arteries, root, bridges)
+    naming = name_tree(tracing.tree, tracing.tree.inlets[tracing.at_aorta], atlas)
+    centerlines, voxel_labels = branches_of(tracing.graph, tracing.tree, naming.labels)
+    voxel_labels[tracing.crumbs] = Branch.AORTIC_ROOT
+    labels.array[box][tuple(tracing.graph.indices.T)] = voxel_labels
+    analysis = _described(
+        Analysis(labels, centerlines), tracing, naming, voxel_labels, scan, atlas, trust_spacing
+    )
+    if chambers is not None:
+        inside = sample(
+            chambers, tracing.graph.points[: len(voxel_labels)][~tracing.crumbs], order=0, outside=0
+        )
+        analysis.findings = most_severe_first(
+            [*analysis.findings, *remarks.chamber_findings((inside != 0).mean())]
+        )
+    return analysis
+
+
+def remeasure(
+    labels: Volume,
+    scan: Volume | None = None,
+    centerlines: Sequence[Centerline] | None = None,
+    *,
+    atlas: Atlas | None = None,
+    trust_spacing: bool = False,
+) -> Analysis:
+    """Trace and measure labels that were edited, and change none. Earlier centerlines give bridges and ostia."""
+    atlas, earlier = atlas or bundled_atlas(), centerlines or []
+    inlets = np.array([line.points[0] for line in earlier if line.parent is None])
+    tracing, voxel_labels = trace_labels(
+        labels, [bridge for line in earlier for bridge in _bridges(line)], inlets
+    )
+    naming = naming_of_named(tracing.tree, labels_by_vote(tracing.tree, voxel_labels), atlas)
+    analysis = Analysis(labels, branches_of(tracing.graph, tracing.tree, naming.labels)[0])
+    return _described(analysis, tracing, naming, voxel_labels, scan, atlas, trust_spacing)
+
+
+def _paint_root(labels: Volume, root: Volume) -> None:
+    occupied = root.crop(root.occupied_box())
+    if occupied.array.size:
+        box = labels.box_around(corners(occupied))
+        labels.array[box][resample_labels(occupied, labels.crop(box)).array != 0] = Branch.AORTIC_ROOT
+
+
+def _bridges(line: Centerline) -> list[np.ndarray]:
+    runs = ndimage.find_objects(ndimage.label(np.isnan(line.radii))[0])
+    return [line.points[max(run.start - 2, 0) : run.stop + 2] for (run,) in runs]
+
+
+def _described(
+    analysis: Analysis,
+    tracing: Tracing,
+    naming: Naming,
+    voxel_labels: np.ndarray,
+    scan: Volume | None,
+    atlas: Atlas,
+    trust_spacing: bool,
+) -> Analysis:
+    lines, grid = analysis.centerlines, analysis.labels
+    ostia, at_aorta = _beginnings(lines, tracing)
+    counts = np.bincount(voxel_labels)[: Branch.AORTIC_ROOT]
+    volumes = {int(label): float(counts[label] * grid.voxel_ml) for label in np.flatnonzero(counts)}
+    marks = marks_along(lines, scan, float(grid.spacing.max()))
+    measurements = measure(lines, ostia, volumes, naming.confidences, marks)
+    withheld = not trust_spacing and remarks.spacing_is_implausible(naming.pose, naming.evidence)
+    findings = [
+        *remarks.pose_findings(naming.pose, naming.evidence, withheld),
+        *remarks.branch_findings(measurements, naming.pose.scale),
+        *remarks.ostium_findings([lines[index] for index in ostia], naming.pose, atlas),
+        *remarks.stray_findings(lines, ostia, at_aorta),
+    ]
+    return Analysis(
+        grid,
+        lines,
+        without_millimetres(measurements) if withheld else measurements,
+        most_severe_first(findings),
+    )
+
+
+def _beginnings(lines: list[Centerline], tracing: Tracing) -> tuple[list[int], list[int]]:
+    """The indices of the centerlines that begin at an ostium, and of all that begin at the aorta."""
+    firsts, inlets = (
+        [i for i, line in enumerate(lines) if line.parent is None],
+        tracing.tree.points[tracing.tree.inlets],
+    )
+    at_aorta = [
+        i for i in firsts if tracing.at_aorta[np.linalg.norm(inlets - lines[i].points[0], axis=1).argmin()]
+    ]
+    candidates = at_aorta or [index for index in firsts if index in main_courses(lines).values()]
+    return [index for index in candidates if lines[index].label in (*TRUNKS, Branch.CONUS)], at_aorta

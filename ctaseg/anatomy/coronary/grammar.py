@@ -1,0 +1,105 @@
+"""The best reading of a tree under the rules of coronary anatomy, by dynamic programming from the tips.
+
+A trunk goes on into one child and gives off the others as side branches, or it ends. A side branch keeps its
+role to all its tips. Scores are log likelihood ratios against a vessel that has no name.
+"""
+
+from itertools import permutations
+
+import numpy as np
+
+from ctaseg.anatomy.coronary.atlas import Role
+from ctaseg.anatomy.coronary.tree import Tree
+
+TRUNKS = (Role.LEFT_MAIN, Role.LAD, Role.LCX, Role.RCA)
+SIDE_BRANCHES = {
+    Role.LEFT_MAIN: (Role.OTHER, Role.RAMUS),
+    Role.LAD: (Role.OTHER, Role.DIAGONAL, Role.SEPTAL, Role.RAMUS),
+    Role.LCX: (Role.OTHER, Role.OBTUSE_MARGINAL, Role.RAMUS, Role.L_PLB),
+    Role.RCA: (Role.OTHER, Role.CONUS, Role.ACUTE_MARGINAL),
+}
+# What a trunk may turn into, and the cost. Where it turns into a side branch, its own rest is missing.
+_ENDINGS = {
+    Role.LEFT_MAIN: {Role.LAD: 4.0, Role.LCX: 5.0},
+    Role.LAD: {Role.DIAGONAL: 9.0},
+    Role.LCX: {Role.L_PDA: 3.0, Role.OBTUSE_MARGINAL: 5.0, Role.L_PLB: 6.0},
+    Role.RCA: {Role.R_PDA: 2.0, Role.R_PLB: 4.0, Role.ACUTE_MARGINAL: 6.0},
+}
+_FORKS = {Role.LEFT_MAIN: (Role.LAD, Role.LCX), Role.RCA: (Role.R_PDA, Role.R_PLB)}
+# What a tree may begin as, the cost, and the vessels that no other tree can then be.
+_BEGINNINGS = {
+    Role.OTHER: (0.0, frozenset[Role]()),
+    Role.LEFT_MAIN: (0.0, frozenset({Role.LAD, Role.LCX})),
+    Role.RCA: (0.0, frozenset({Role.RCA})),
+    Role.LAD: (3.0, frozenset({Role.LAD})),
+    Role.LCX: (3.0, frozenset({Role.LCX})),
+    Role.CONUS: (3.0, frozenset({Role.CONUS})),
+}
+
+_Choice = tuple[
+    float, dict[int, Role]
+]  # a score, and the roles of the children that are no mere side branches
+
+
+class Reading:
+    """`courses` and `origins` are [node, role]: the scores for running through a node, and for beginning with it."""
+
+    def __init__(self, tree: Tree, courses: np.ndarray, origins: np.ndarray, inlets: np.ndarray) -> None:
+        self._tree = tree
+        whole = courses.copy()
+        for node in range(len(tree) - 1, -1, -1):
+            if tree.parents[node] >= 0:
+                whole[tree.parents[node]] += whole[node]
+        whole += origins
+        self._sides = {
+            t: np.take(roles, whole[:, roles].argmax(axis=1)) for t, roles in SIDE_BRANCHES.items()
+        }
+        self._as_side = {t: whole[:, roles].max(axis=1).tolist() for t, roles in SIDE_BRANCHES.items()}
+        self._best: list[list[float]] = whole.tolist()  # of all beyond a node; filled in below for the trunks
+        self._choices: dict[tuple[int, Role], dict[int, Role]] = {}
+        own = courses.tolist()
+        for node in range(len(tree) - 1, -1, -1):
+            for trunk in TRUNKS:
+                score, self._choices[node, trunk] = self._best_choice(node, trunk)
+                self._best[node][trunk] = own[node][trunk] + score
+        self.score, beginnings = self._share_out(inlets, origins)
+        self.roles = self._followed(beginnings)
+
+    def _best_choice(self, node: int, trunk: Role) -> _Choice:
+        children, best, as_side = self._tree.children[node], self._best, self._as_side[trunk]
+        if not children:
+            return 0.0, {}
+        options = [(best[child][trunk] - as_side[child], {child: trunk}) for child in children]
+        for role, cost in _ENDINGS[trunk].items():
+            options += [(best[child][role] - cost - as_side[child], {child: role}) for child in children]
+        if trunk in _FORKS and len(children) > 1:
+            first, second = _FORKS[trunk]
+            options += [
+                (best[a][first] + best[b][second] - as_side[a] - as_side[b], {a: first, b: second})
+                for a, b in permutations(children, 2)
+            ]
+        gain, roles = max(options, key=lambda option: option[0])
+        return gain + sum(as_side[child] for child in children), roles
+
+    def _share_out(self, inlets: np.ndarray, origins: np.ndarray) -> _Choice:
+        """A heart has each trunk once, however many trees it has."""
+        plans: dict[frozenset[Role], _Choice] = {frozenset(): (0.0, {})}
+        for inlet in inlets.tolist():
+            earlier, plans = plans, {}
+            for role, (cost, claims) in _BEGINNINGS.items():
+                gain = self._best[inlet][role] - cost + (origins[inlet, role] if role in TRUNKS else 0)
+                for taken, (score, roles) in earlier.items():
+                    if not taken & claims and score + gain > plans.get(taken | claims, (-np.inf,))[0]:
+                        plans[taken | claims] = score + gain, {**roles, inlet: role}
+        return max(plans.values(), key=lambda plan: plan[0])
+
+    def _followed(self, beginnings: dict[int, Role]) -> np.ndarray:
+        roles: list[Role] = []
+        for node, parent in enumerate(self._tree.parents.tolist()):
+            if parent < 0:
+                roles.append(beginnings.get(node, Role.OTHER))
+            elif (upstream := roles[parent]) in TRUNKS:
+                roles.append(self._choices[parent, upstream].get(node, Role(self._sides[upstream][node])))
+            else:
+                roles.append(upstream)
+        return np.array(roles)

@@ -1,0 +1,103 @@
+"""Naming a tree: lay it onto the atlas, read it under the rules of anatomy, and see how firm each name is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctaseg.anatomy.coronary.atlas import Atlas, Role
+from ctaseg.anatomy.coronary.grammar import Reading
+from ctaseg.anatomy.coronary.numbering import ROLE_OF, numbered
+from ctaseg.anatomy.coronary.pose import Poses, improved, likely_poses
+from ctaseg.anatomy.coronary.sketch import Sketch
+from ctaseg.anatomy.coronary.tree import Tree
+from ctaseg.labels import Branch
+
+_FLOOR = (
+    0.3  # even a vessel that is far from where the atlas has it keeps this share of a stray one's density
+)
+_CANDIDATES, _TRIALS = 4, 10
+_JITTER = np.repeat([0.09, 0.03, 3.0], [3, 6, 3])  # radians, stretches and millimetres
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    labels: np.ndarray  # of each node
+    confidences: dict[int, float]
+    pose: Poses  # just one
+    evidence: float  # the log likelihood ratio of being a coronary tree
+
+
+def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas) -> Naming:
+    """Only the trees that begin at the `eligible` nodes get names."""
+    sketch = Sketch.of(tree)
+    inlets = tree.inlets if not len(eligible) else eligible
+    namer = _Namer(sketch, atlas, sketch.tree.owners[inlets])
+    poses = likely_poses(sketch, atlas, namer.weights, _CANDIDATES)
+    for _ in range(2):
+        roles = np.array([namer.read(poses[[row]]).roles for row in range(len(poses))])
+        poses = pose_for_roles(poses, sketch, roles, atlas)
+    readings = [namer.read(poses[[row]]) for row in range(len(poses))]
+    scores = np.array([reading.score for reading in readings]) - poses.costs()
+    best = int(scores.argmax())
+    labels = numbered(sketch.tree, readings[best].roles, poses[[best]].scale)
+    confidences = namer.confidences(labels, poses, scores)
+    return Naming(labels[sketch.tree.owners], confidences, poses[[best]], float(scores[best]))
+
+
+def pose_for_roles(poses: Poses, sketch: Sketch, roles: np.ndarray, atlas: Atlas) -> Poses:
+    """Improved with each node held to its role. `roles` are [pose, node]."""
+    allowed = roles[..., None] == atlas.courses.roles
+    return improved(poses, sketch.courses, sketch.weights, atlas.courses, atlas.stray_course - 3, allowed, 3)[
+        0
+    ]
+
+
+def naming_of_named(tree: Tree, labels: np.ndarray, atlas: Atlas) -> Naming:
+    """The pose of a tree whose nodes' labels are known."""
+    sketch = Sketch.of(tree)
+    roles = ROLE_OF[labels[sketch.nodes]]
+    poses = pose_for_roles(
+        likely_poses(sketch, atlas, sketch.weights, _CANDIDATES), sketch, roles[None], atlas
+    )
+    densities = atlas.courses.by_role(poses.apply(sketch.courses), atlas.stray_course)
+    scores = np.log(1 + densities[:, np.arange(len(roles)), roles]) @ sketch.weights - poses.costs()
+    return Naming(labels, {}, poses[[scores.argmax()]], float(scores.max()))
+
+
+class _Namer:
+    def __init__(self, sketch: Sketch, atlas: Atlas, inlets: np.ndarray) -> None:
+        self.sketch, self.atlas, self.inlets = sketch, atlas, inlets
+        self.weights = sketch.weights * np.isin(sketch.tree.inlet_of, inlets) + 1e-9
+
+    def read(self, pose: Poses) -> Reading:
+        courses, origins = self._scores(pose)
+        return Reading(self.sketch.tree, courses * self.weights[:, None], origins, self.inlets)
+
+    def _scores(self, pose: Poses) -> tuple[np.ndarray, np.ndarray]:
+        sketch, atlas = self.sketch, self.atlas
+        courses = np.log(_FLOOR + atlas.courses.by_role(pose.apply(sketch.courses)[0], atlas.stray_course))
+        origins = np.log(
+            _FLOOR / 3 + atlas.origins.by_role(pose.apply(sketch.origins)[0], atlas.stray_origin)
+        )
+        # Every fork would add to the score, so a good origin earns little and a bad one costs. A bump's way is noise.
+        origins = (origins - 3) * np.minimum((sketch.tree.reaches + sketch.tree.steps) / 20, 1)[:, None]
+        courses[:, Role.OTHER] = origins[:, Role.OTHER] = 0
+        return courses, origins
+
+    def confidences(self, labels: np.ndarray, poses: Poses, scores: np.ndarray) -> dict[int, float]:
+        """How much of each branch keeps its name when the pose and the limits are jogged, and fits the atlas."""
+        rng, tree = np.random.default_rng(0), self.sketch.tree
+        chances = np.exp((scores - scores.max()) / 3)
+        rows = np.searchsorted(np.cumsum(chances / chances.sum()), (np.arange(_TRIALS) + 0.5) / _TRIALS)
+        jogged = poses[rows].changed(rng.normal(size=(_TRIALS, 12)) * _JITTER)
+        kept = np.zeros(len(tree))
+        for trial, leeway in enumerate(np.geomspace(0.7, 1.4, _TRIALS)):
+            kept += numbered(tree, self.read(jogged[[trial]]).roles, jogged[[trial]].scale, leeway) == labels
+        fits = self._scores(poses[[scores.argmax()]])[0][np.arange(len(tree)), ROLE_OF[labels]]
+        confidences = {}
+        for label in set(labels.tolist()) - {Branch.OTHER}:
+            steadiness, fit = (np.average(v, weights=self.weights * (labels == label)) for v in (kept, fits))
+            confidences[label] = round(
+                float((steadiness + 0.1) / (_TRIALS + 0.2) / (1 + np.exp(-1.5 * fit))), 2
+            )
+        return confidences

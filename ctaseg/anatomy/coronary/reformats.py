@@ -1,0 +1,96 @@
+"""Pictures along a vessel. Give `order=0` for labels. All pixels are square, and rows run from proximal to distal."""
+
+import numpy as np
+
+from ctaseg.anatomy.curves import Frames, arc_lengths, evenly_spaced, smoothed, unit
+from ctaseg.images.resample import AIR_HU, sample
+from ctaseg.images.volume import Volume
+from ctaseg.results.records import Centerline
+
+
+def course_from_ostium(centerlines: list[Centerline], index: int) -> Centerline:
+    """A centerline with all that leads to it put in front."""
+    line = centerlines[index]
+    if line.parent is None:
+        return line
+    before = course_from_ostium(centerlines, line.parent)
+    fork = int(np.linalg.norm(before.points - line.points[0], axis=1).argmin())
+    points, radii = (
+        np.vstack([before.points[:fork], line.points]),
+        np.concatenate([before.radii[:fork], line.radii]),
+    )
+    return Centerline(line.name, line.label, points, radii)
+
+
+def straightened(
+    volume: Volume,
+    points: np.ndarray,
+    angle_deg: float = 0,
+    width_mm: float = 20,
+    pixel_mm: float = 0.25,
+    order: int = 1,
+) -> np.ndarray:
+    """The vessel pulled straight down the middle column, and cut open at an angle around its axis."""
+    frames, angle = _frames(points, pixel_mm), np.radians(angle_deg)
+    across = np.cos(angle) * frames.normals + np.sin(angle) * frames.binormals
+    offsets = np.arange(-round(width_mm / pixel_mm / 2), round(width_mm / pixel_mm / 2) + 1) * pixel_mm
+    return _sampled(volume, frames.points[:, None] + offsets[:, None] * across[:, None], order)
+
+
+def curved(
+    volume: Volume,
+    points: np.ndarray,
+    angle_deg: float = 0,
+    margin_mm: float = 12,
+    pixel_mm: float = 0.25,
+    order: int = 1,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The stretched curved reformat, and the (row, column) of each point in it.
+
+    A straight line is swept along the vessel, and the sheet is rolled flat, which keeps all lengths. At angle 0
+    the line lies in the plane in which the vessel bends most.
+    """
+    centre = points.mean(axis=0)
+    axes = np.linalg.eigh((points - centre).T @ (points - centre))[1].T
+    axes *= np.sign(axes[np.arange(3), np.abs(axes).argmax(axis=1)])[:, None]
+    across = np.cos(np.radians(angle_deg)) * axes[1] + np.sin(np.radians(angle_deg)) * axes[0]
+    columns = points @ across
+    spine = points - columns[:, None] * across
+    offsets = np.arange(columns.min() - margin_mm, columns.max() + margin_mm, pixel_mm)
+    rows, along = evenly_spaced(spine, pixel_mm), arc_lengths(spine)
+    places = np.stack(
+        [along / max(along[-1], 1e-9) * (len(rows) - 1), (columns - offsets[0]) / pixel_mm], axis=1
+    )
+    return _sampled(volume, rows[:, None] + offsets[:, None] * across, order), places
+
+
+def cross_section(
+    volume: Volume,
+    points: np.ndarray,
+    position_mm: float,
+    width_mm: float = 12,
+    pixel_mm: float = 0.1,
+    order: int = 1,
+) -> np.ndarray:
+    """The plane across the vessel at an arc length. It does not twist from one position to the next."""
+    frames = _frames(points, 0.25)
+    row = np.abs(arc_lengths(frames.points) - position_mm).argmin()
+    here = Frames(
+        *(axes[[row]] for axes in (frames.points, frames.tangents, frames.normals, frames.binormals))
+    )
+    return _sampled(volume, here.planes(round(width_mm / pixel_mm) + 1, pixel_mm)[0], order)
+
+
+def _frames(points: np.ndarray, step_mm: float) -> Frames:
+    """On the centerline itself, with the axes of a smoother one: a kink would fold the picture's edges."""
+    even, calm = evenly_spaced(points, step_mm), Frames.along(smoothed(points, 2.0, 1.0))
+    places = np.linspace(0, len(calm.points) - 1, len(even))
+    tangents, normals = (
+        unit(np.stack([np.interp(places, np.arange(len(axes)), column) for column in axes.T], axis=1))
+        for axes in (calm.tangents, calm.normals)
+    )
+    return Frames(even, tangents, normals, np.cross(tangents, normals))
+
+
+def _sampled(volume: Volume, points: np.ndarray, order: int) -> np.ndarray:
+    return sample(volume, points, order=order, outside=AIR_HU if order else 0)

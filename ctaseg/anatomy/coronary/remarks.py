@@ -1,0 +1,141 @@
+"""The findings of a named tree."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ctaseg.anatomy.coronary.atlas import Atlas
+from ctaseg.anatomy.coronary.numbering import ROLE_OF
+from ctaseg.anatomy.coronary.pose import Poses
+from ctaseg.anatomy.curves import arc_lengths
+from ctaseg.findings import Finding, Severity
+from ctaseg.labels import LABELS, TRUNKS, Branch, Task
+from ctaseg.results.records import Centerline
+
+DOUBTFUL_BELOW = 0.6
+FIRM_EVIDENCE = 25.0  # below this, too little of a tree fits the atlas to say how the heart lies
+PLAUSIBLE_SIZES = (0.68, 1.42)  # of the atlas, which is an average adult
+_SHORTEST_TRUNKS_MM = {Branch.LAD: 55.0, Branch.RCA: 45.0, Branch.LCX: 12.0}
+_MARK_FINDINGS = {
+    "bridged": (
+        Severity.WARNING,
+        "No lumen was seen over a stretch of: {}. It may be an occlusion; look there.",
+    ),
+    "narrowing": (Severity.NOTE, "Narrowings are marked for review, not graded, in: {}."),
+    "calcium": (Severity.NOTE, "Calcium or a stent is marked for review in: {}."),
+}
+
+
+def spacing_is_implausible(pose: Poses, evidence: float) -> bool:
+    """Whether the heart is, across or along the body, of a size that no adult's is."""
+    across_x, across_y, along = 1 / np.linalg.norm(pose.matrices[0], axis=0)
+    low, high = PLAUSIBLE_SIZES
+    return evidence >= FIRM_EVIDENCE and not all(
+        low < size < high for size in (np.sqrt(across_x * across_y), along)
+    )
+
+
+def pose_findings(pose: Poses, evidence: float, withheld: bool) -> Iterator[Finding]:
+    if withheld:
+        yield _warning(
+            "spacing-implausible",
+            "By the file's voxel spacing this heart has a size that no adult's has. Lengths, diameters and "
+            "volumes are withheld until you give the spacing (--spacing).",
+        )
+    if evidence < FIRM_EVIDENCE:
+        yield _warning("tree-unlike-atlas", "Little of this looks like a coronary tree, so check every name.")
+    elif pose.mirrored[0]:
+        yield _warning(
+            "tree-mirrored",
+            "The tree is a mirror image of the usual one, and was named as such. Either the heart is "
+            "mirrored or the file's orientation is wrong.",
+        )
+
+
+def branch_findings(measurements: dict[str, Any], scale: float) -> Iterator[Finding]:
+    """`scale` turns the file's millimetres into those of an average heart."""
+    branches = {branch["label"]: branch for branch in measurements["branches"]}
+    missing = [trunk for trunk in TRUNKS if trunk not in branches]
+    if Branch.LEFT_MAIN in missing and {Branch.LAD, Branch.LCX} <= branches.keys():
+        missing.remove(Branch.LEFT_MAIN)
+        yield _warning(
+            "no-left-main", "No left main was detected: the LAD and the LCX may have their own ostia."
+        )
+    causes = "It may be occluded, anomalous, out of view or missed."
+    for trunk in missing:
+        yield _warning("trunk-missing", f"{_name(trunk)}: none detected. {causes}")
+    for trunk, shortest in _SHORTEST_TRUNKS_MM.items():
+        small_by_nature = trunk == Branch.RCA and measurements["dominance"] == "left"
+        if (
+            trunk in branches
+            and branches[trunk]["total_length_mm"] * scale < shortest
+            and not small_by_nature
+        ):
+            yield _warning(
+                "trunk-short", f"The {_name(trunk)} ends early. The rest may be occluded or missed."
+            )
+    for kind, (severity, message) in _MARK_FINDINGS.items():
+        if names := [
+            b["name"] for b in branches.values() if any(mark["kind"] == kind for mark in b["marks"])
+        ]:
+            yield Finding(kind, severity, message.format(", ".join(names)))
+    if names := [
+        b["name"]
+        for b in branches.values()
+        if b["confidence"] is not None and b["confidence"] < DOUBTFUL_BELOW
+    ]:
+        yield Finding("names-doubtful", Severity.NOTE, f"These names are doubtful: {', '.join(names)}.")
+
+
+def ostium_findings(ostia: list[Centerline], pose: Poses, atlas: Atlas) -> Iterator[Finding]:
+    places = {
+        line.label: pose.matrices[0] @ line.points[0] + pose.shifts[0]
+        for line in ostia
+        if line.label in TRUNKS
+    }
+    for label, place in places.items():
+        left, right = (atlas.origins.middle(ROLE_OF[trunk])[:3] for trunk in (Branch.LEFT_MAIN, Branch.RCA))
+        other_side = [
+            there for other, there in places.items() if (other == Branch.RCA) != (label == Branch.RCA)
+        ]
+        astray = np.linalg.norm(place - (right if label == Branch.RCA else left))
+        astray_there = max(
+            (np.linalg.norm(p - (left if label == Branch.RCA else right)) for p in other_side), default=0
+        )
+        one_sinus = any(np.linalg.norm(there - place) < 14 for there in other_side)
+        if astray > 25 or (one_sinus and astray > astray_there):
+            yield _warning(
+                "ostium-unusual",
+                f"The {_name(label)} begins in an unusual place. Its origin may be anomalous, or its first part missing.",
+            )
+
+
+def stray_findings(centerlines: list[Centerline], ostia: list[int], at_aorta: list[int]) -> Iterator[Finding]:
+    strays = [index for index, line in enumerate(centerlines) if line.parent is None and index not in ostia]
+    if count := len(set(strays) - set(at_aorta)):
+        yield _warning(
+            "unconnected-artery",
+            f"{count} {'piece of vessel is' if count == 1 else 'pieces of vessel are'} kept though not connected to "
+            "an ostium. Such a piece may lie beyond an occlusion, or be a vein.",
+        )
+    if any(arc_lengths(centerlines[index].points)[-1] > 40 for index in strays if index in at_aorta):
+        yield _warning(
+            "unnamed-vessel",
+            "A long vessel leaves the aorta and fits no name. It may be an anomalous artery or a bypass graft.",
+        )
+
+
+def chamber_findings(share: float) -> Iterator[Finding]:
+    if share > 0.05:
+        yield _warning(
+            "lumen-in-chambers", f"{share:.0%} of the labelled lumen lies in a chamber of the heart."
+        )
+
+
+def _name(label: int) -> str:
+    return LABELS[Task.CORONARY][label].name
+
+
+def _warning(code: str, message: str) -> Finding:
+    return Finding(code, Severity.WARNING, message)
