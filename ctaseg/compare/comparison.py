@@ -87,7 +87,10 @@ def compare(ours: Analysis, theirs: Analysis, task: Task) -> Comparison:
                 f"The {side} result holds neither a mask nor centerlines, so nothing can be compared."
             )
     present = pair.present | {course.label for lines in courses for course in lines}
-    rows = [_row(structure, pair, courses) for structure in structures(task, present)]
+    *parts, whole = structures(task, present)
+    # An aortic centerline runs through all lumens together, so its length belongs to none of them.
+    rows = [_row(part, pair, courses if task == Task.CORONARY else ([], [])) for part in parts]
+    rows.append(_row(whole, pair, courses))
     places = mask_disagreements(pair, task) if all(masks) else course_disagreements(*courses, task)
     return Comparison(task, rows, places, _findings(rows[-1], ours), pair, courses, all(masks))
 

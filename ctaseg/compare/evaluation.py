@@ -35,7 +35,7 @@ def evaluate(
     names = sorted(predictions.keys() & references.keys(), key=natural_order)
     if not names:
         raise InputError(f"No case has the same name in '{prediction}' and '{reference}'. Name them alike.")
-    cases = [
+    cases: list[dict[str, Any]] = [
         {"name": name, "rows": _case_rows(predictions[name], references[name], task)}
         for name in (progress or Progress()).track(names)
     ]

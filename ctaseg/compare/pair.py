@@ -105,7 +105,7 @@ def _union(boxes: list[Box]) -> Box:
 def _spanning_grid(ours: Volume, theirs: Volume) -> Volume:
     crops = [labels.crop(labels.occupied_box()) for labels in (ours, theirs)]
     indices = ours.to_index(
-        np.vstack([corners(crop) for crop in crops if crop.array.size] or corners(crops[0]))
+        np.vstack([corners(crop) for crop in crops if crop.array.size] or [corners(crops[0])])
     )
     low, high = np.floor(indices.min(axis=0)), np.ceil(indices.max(axis=0))
     shape = (high - low + 1).astype(int)

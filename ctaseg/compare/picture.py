@@ -14,7 +14,7 @@ from ctaseg.labels import Task
 
 COLOURS = {"both": "#e9ecef", "ours": "#ff7a1a", "theirs": "#2f9bff"}  # told apart with any colour vision
 _BACKGROUND = "#14171a"
-_MARKED = 10
+_MARKED = 6
 # Title, the LPS axes across and up the panel, and the sides at its left and right edges.
 _FRONT, _SIDE, _BELOW = (
     ("From the front", 0, 2, "RL"),
@@ -79,10 +79,13 @@ def _draw_courses_and_places(axes: Axes, comparison: Comparison, view: _View) ->
             for colour, shown in (("both", course.counted & ~course.lacking), (side, course.lacking)):
                 points = np.where(shown[:, None], course.points, np.nan)
                 axes.plot(points[:, across], points[:, up], color=COLOURS[colour], linewidth=1.5)
+    line = {"arrowstyle": "-", "color": "#d4a800", "linewidth": 1, "shrinkB": 0}
+    box = {"boxstyle": "round,pad=0.15", "facecolor": _BACKGROUND, "linewidth": 0}
     for number, place in enumerate(comparison.disagreements[:_MARKED], start=1):
-        line = {"arrowstyle": "-", "color": "#ffe066", "linewidth": 0.8, "shrinkB": 0}
         at = (place.point[across], place.point[up])
-        axes.annotate(str(number), at, (12, 10), textcoords="offset points", color="#ffe066", arrowprops=line)
+        axes.annotate(
+            str(number), at, (12, 10), textcoords="offset points", color="#ffe066", arrowprops=line, bbox=box
+        )
 
 
 def _limits(comparison: Comparison) -> np.ndarray:

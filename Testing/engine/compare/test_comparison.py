@@ -66,7 +66,9 @@ def test_disagreements_come_largest_first_each_with_a_point_inside_it():
         "D2 in A, Other coronary in B (14 mm, 0.087 ml)",
         "Septal only in B (10 mm, 0.056 ml)",
     ]
-    at_points = sample(comparison.agreement(), [place.point for place in comparison.disagreements], order=0)
+    at_points = sample(
+        comparison.agreement(), [place.point for place in comparison.disagreements], order=0, outside=0
+    )
     assert at_points.tolist() == [Agreement.ONLY_OURS, Agreement.OTHER_LABEL, Agreement.ONLY_THEIRS]
 
 

@@ -3,31 +3,33 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 from pydicom import uid
+from pydicom.encaps import encapsulate, get_frame
 
 from ctaseg.errors import InputError
 from ctaseg.scans import read_scan
 from support.ct_files import assert_same_anatomy, ct_slices, save_slices, small_ct
 
 CT = small_ct((3, 20, 24))
-COMPRESSIONS = ["JPEG2000Lossless", "JPEGLosslessProcess14_1", "JPEGLSLossless", "RLELossless"]
+COMPRESSIONS = ["JPEG2000", "JPEG", "JPEG-LS", "RLE"]
 
 
-def compressed(files, folder, syntax):
-    import gdcm
-
+def compressed(files, folder, kind):
+    """Losslessly, and where possible by another library than the one that decodes."""
     folder.mkdir()
     for file in files:
-        reader, change, writer = gdcm.ImageReader(), gdcm.ImageChangeTransferSyntax(), gdcm.ImageWriter()
-        reader.SetFileName(str(file))
-        assert reader.Read()
-        change.SetTransferSyntax(gdcm.TransferSyntax(getattr(gdcm.TransferSyntax, syntax)))
-        change.SetInput(reader.GetImage())
-        assert change.Change()
-        writer.SetFileName(str(folder / file.name))
-        writer.SetFile(reader.GetFile())
-        writer.SetImage(change.GetOutput())
-        assert writer.Write()
-        assert pydicom.dcmread(folder / file.name).file_meta.TransferSyntaxUID.is_compressed
+        dataset = pydicom.dcmread(file)
+        if kind in ("JPEG-LS", "RLE"):
+            dataset.compress(uid.RLELossless if kind == "RLE" else uid.JPEGLSLossless)
+        else:
+            sitk.WriteImage(
+                sitk.GetImageFromArray(dataset.pixel_array), str(folder / file.name), True, compressor=kind
+            )
+            packed = pydicom.dcmread(folder / file.name)
+            dataset["PixelData"] = packed["PixelData"]
+            dataset.file_meta.TransferSyntaxUID = packed.file_meta.TransferSyntaxUID
+        syntax = dataset.file_meta.TransferSyntaxUID.name.replace("G 2", "G2")
+        assert syntax.startswith(f"{kind} ")
+        dataset.save_as(folder / file.name)
     return folder
 
 
@@ -51,11 +53,15 @@ def test_compressed_slices_give_the_same_voxels(real_slices, tmp_path, syntax):
 
 
 @pytest.mark.parametrize("syntax", COMPRESSIONS)
-def test_a_truncated_compressed_slice_is_refused_by_name(real_slices, tmp_path, syntax):
-    cut = compressed(real_slices, tmp_path / "packed", syntax) / "1-02.dcm"
-    cut.write_bytes(cut.read_bytes()[:-5000])
-    with pytest.raises(InputError, match=r"1-02\.dcm"):
-        read_scan(cut.parent)
+def test_a_truncated_or_damaged_compressed_slice_is_refused_by_name(real_slices, tmp_path, syntax):
+    file = compressed(real_slices[:2], tmp_path / "packed", syntax) / "1-02.dcm"
+    dataset, truncated = pydicom.dcmread(file), file.read_bytes()[:-5000]
+    stream = get_frame(dataset.PixelData, 0)
+    for damaged in (stream[:5000], stream[:20] + np.random.default_rng(0).bytes(3000) + stream[3020:], None):
+        dataset.PixelData = encapsulate([damaged or stream])
+        dataset.save_as(file) if damaged else file.write_bytes(truncated)
+        with pytest.raises(InputError, match=r"1-02\.dcm"):
+            read_scan(file.parent)
 
 
 @pytest.mark.parametrize(
@@ -102,3 +108,10 @@ def test_each_slice_is_rescaled_by_its_own_intercept(tmp_path):
     slices[1].RescaleIntercept = -1000
     found = read_scan(save_slices(slices, tmp_path)).volume.array
     assert (found - CT.array).mean(axis=(1, 2)).tolist() == [0, 24, 0]
+
+
+def test_compressed_multi_frame_ct_gives_the_same_voxels(data, tmp_path):
+    dataset = pydicom.dcmread(path := data / "formats/encodings/eCT_Supplemental.dcm")
+    dataset.compress(uid.JPEGLSLossless)
+    dataset.save_as(tmp_path / "enhanced")
+    assert_same_anatomy(read_scan(tmp_path).volume, read_scan(path).volume)

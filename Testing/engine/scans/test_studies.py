@@ -118,6 +118,15 @@ def test_the_thin_arterial_series_wins(tmp_path, volume, other):
     assert read_scan(tmp_path).description["series_number"] == 7
 
 
+@pytest.mark.parametrize(
+    "cta", [{"SeriesDescription": "Chest w/wo contrast"}, {"ImageType": ["DERIVED", "AXIAL"]}]
+)
+def test_a_thin_series_that_only_sounds_lesser_beats_a_thick_one(tmp_path, cta):
+    save_slices(ct_slices(THICK), tmp_path, "A{}")
+    save_slices(ct_slices(CTA, **cta), tmp_path, "B{}")
+    assert_same_anatomy(read_scan(tmp_path).volume, CTA)
+
+
 def test_two_series_that_fit_are_both_listed(tmp_path):
     save_slices(ct_slices(CTA, SeriesNumber=5, SeriesDescription="CorCTA BestDiast"), tmp_path / "a")
     save_slices(ct_slices(CTA, SeriesNumber=6, SeriesDescription="CorCTA BestSyst"), tmp_path / "b")

@@ -8,7 +8,7 @@ from ctaseg.scans.dicom.series import Series
 
 _UNENHANCED = (
     r"calci|ca ?sc|\bcac\b|scor(e|ing)|nativ|non ?(con|enh)|unenh|pre ?con|plain|\bohne\b"
-    r"|(without|\bno|\bw ?o) (iv )?con|\bvnc\b"
+    r"|(?<!\bw )(?<!with )(?<!and )(without|\bno|\bw ?o) (iv )?con|\bvnc\b"
 )
 _NOT_ANATOMY = r"\b(mip|minip|vrt?|cpr|iodine)\b|monitor|bolus ?track|test ?bolus|smart ?prep"
 _LATE = r"ven(ous|ös|oes)|portal|delay|\blate\b"
@@ -24,6 +24,10 @@ def _has_contrast(series: Series) -> bool:
     return bool(series.text("ContrastBolusAgent")) or _says(series, _ANGIOGRAM)
 
 
+def _is_original(series: Series) -> bool:
+    return not series.text("ImageType").startswith("DERIVED")
+
+
 def _is_axial(series: Series) -> bool:
     return series.fullest is None or abs(series.fullest.axes[0, 2]) > 0.8
 
@@ -37,10 +41,9 @@ _KIND: list[Callable[[Series], bool]] = [
 ]
 _PREFERENCES: list[Callable[[Series], bool]] = [
     lambda series: not _says(series, _LATE),
-    _has_contrast,
     _is_axial,
+    _has_contrast,
     lambda series: not _says(series, _SHARP),
-    lambda series: not series.text("ImageType").startswith("DERIVED"),
 ]
 
 
@@ -57,7 +60,8 @@ def fitting(series: list[Series]) -> list[Series]:
     for patient, group in groups.items():
         for one in _narrowed(group, _KIND):
             studies.setdefault((patient, one.text("StudyInstanceUID")), []).append(one)
-    return [one for study in studies.values() for one in _thinnest(_narrowed(study, _PREFERENCES))]
+    finalists = [_thinnest(_narrowed(study, _PREFERENCES)) for study in studies.values()]
+    return [one for study in finalists for one in _narrowed(study, [_is_original])]
 
 
 def _narrowed(series: list[Series], tests: list[Callable[[Series], bool]]) -> list[Series]:

@@ -5,14 +5,23 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
+import imagecodecs
 import numpy as np
-from pydicom import dcmread
-from pydicom.pixels import iter_pixels
+from pydicom import dcmread, uid
+from pydicom.encaps import generate_frames
+from pydicom.pixels import pixel_array
 
 from ctaseg.errors import InputError
 from ctaseg.scans.dicom.frames import Frame, transfer_syntax
 
 _INT16 = np.iinfo(np.int16)
+_END_OF_IMAGE = b"\xff\xd9"
+# These decode on all cores at once and raise on damaged data, where GDCM, pydicom's choice, ends the process.
+_CODECS = {
+    **dict.fromkeys(uid.JPEGTransferSyntaxes, "jpeg8_decode"),
+    **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "jpegls_decode"),
+    **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "jpeg2k_decode"),
+}
 
 
 def read_pixels(frames: list[Frame]) -> np.ndarray:
@@ -61,20 +70,36 @@ def _copy(pairs: list[tuple[Frame, np.ndarray]], start: int, length: int) -> Non
             declared = (frame.index + 1) * target.nbytes <= length
             if not declared or stream.readinto(target.data.cast("B")) < target.nbytes:  # type: ignore[attr-defined]
                 raise EOFError
-            stored = target if frame.attributes.unsigned("PixelRepresentation") else target.view(np.uint16)
-            if unused := 16 - frame.attributes.unsigned("BitsStored", 16):
-                stored <<= unused  # the high bits may hold anything
-                stored >>= unused
-            _store(frame, stored, target)
+            _store(frame, _as_stored(frame, target), target)
 
 
 def _decode(pairs: list[tuple[Frame, np.ndarray]]) -> None:
     first = pairs[0][0]
     dataset = dcmread(io.BytesIO(first.file.read_bytes()), force=True)
-    dataset.file_meta.TransferSyntaxUID = transfer_syntax(first.header)
-    decoded = iter_pixels(dataset, indices=[frame.index for frame, _ in pairs], raw=True)
+    syntax = dataset.file_meta.TransferSyntaxUID = transfer_syntax(first.header)
+    if syntax in _CODECS:
+        count = int(dataset.get("NumberOfFrames") or 1)
+        streams = list(generate_frames(dataset.PixelData, number_of_frames=count))
+        decoded = (_from_jpeg(frame, streams[frame.index], _CODECS[syntax]) for frame, _ in pairs)
+    else:
+        decoded = (pixel_array(dataset, index=frame.index, raw=True) for frame, _ in pairs)
     for (frame, target), stored in zip(pairs, decoded, strict=True):
         _store(frame, stored, target)
+
+
+def _from_jpeg(frame: Frame, stream: bytes, codec: str) -> np.ndarray:
+    if _END_OF_IMAGE not in stream[-32:]:  # libjpeg would make up the rest
+        raise EOFError
+    return _as_stored(frame, getattr(imagecodecs, codec)(stream).astype(np.int16).reshape(frame.shape))
+
+
+def _as_stored(frame: Frame, words: np.ndarray) -> np.ndarray:
+    """Sixteen-bit words, in place, with the header's sign and without the unused high bits."""
+    stored = words if frame.attributes.unsigned("PixelRepresentation") else words.view(np.uint16)
+    if unused := 16 - frame.attributes.unsigned("BitsStored", 16):
+        stored <<= unused
+        stored >>= unused
+    return stored
 
 
 def _store(frame: Frame, stored: np.ndarray, target: np.ndarray) -> None:

@@ -12,7 +12,7 @@ from ctaseg.errors import InputError
 from ctaseg.findings import Finding, Severity
 from ctaseg.images.files import is_image_file
 from ctaseg.scans.dicom.choice import fitting
-from ctaseg.scans.dicom.frames import Unreadable, read_frames, without_warnings
+from ctaseg.scans.dicom.frames import Frame, Unreadable, read_frames, without_warnings
 from ctaseg.scans.dicom.phases import choose_phase, phase_of
 from ctaseg.scans.dicom.series import Series
 from ctaseg.scans.dicom.stack import Stack
@@ -27,7 +27,7 @@ class Study:
     def __init__(self, paths: list[Path]) -> None:
         self._name = paths[0].name if len(paths) == 1 else paths[0].parent.name
         self._unreadable: list[Unreadable] = []
-        groups = defaultdict(list)
+        groups: dict[tuple[str, str], list[Frame]] = defaultdict(list)
         for file in chain.from_iterable(map(study_files, paths)):
             frames = read_frames(file)
             if isinstance(frames, Unreadable):
@@ -170,7 +170,7 @@ def _files(stack: Stack) -> list[File]:
 
 def _header(file: File) -> Dataset:
     with file.open("rb") as stream:
-        return dcmread(stream, stop_before_pixels=True, force=True)  # type: ignore[arg-type]
+        return dcmread(stream, stop_before_pixels=True, force=True)
 
 
 def _name_pattern(file: File) -> str:
