@@ -10,6 +10,7 @@ from ctaseg.errors import InputError
 ARCHITECTURES = {
     "unet": "ctaseg.networks.unet:UNet",
     "dense-unet": "ctaseg.networks.dense_unet:DenseUNet",
+    "classic-unet": "ctaseg.networks.classic_unet:ClassicUNet",
 }
 """Each class has `size_multiple`, the three numbers that must divide its input's shape, and returns logits."""
 

@@ -15,6 +15,9 @@ Method = Callable[[Volume, Model, Progress], Analysis]
 METHODS = {
     "straightened-cascade": "ctaseg.pipelines.dissection.cascade:run",
     "traced-coronaries": "ctaseg.pipelines.coronary.cascade:run",
+    "nnunet": "ctaseg.pipelines.nnunet.method:run",
+    "resized-boxes": "ctaseg.pipelines.boxes:run",
+    "slabs": "ctaseg.pipelines.slabs:run",
 }
 
 

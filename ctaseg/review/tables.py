@@ -35,7 +35,7 @@ def _scores(summary: Summary) -> TextTable:
     if compared:
         header += ["Difference", "t", "p", "Corrected p"]
         notes.append(
-            f"Two-sided paired t-tests; Bonferroni's correction for {summary.tests}; * corrected p < {ALPHA}. "
+            f"Two-sided paired t-tests; Bonferroni's factor is {summary.tests}; * corrected p < {ALPHA}. "
             "There is no test where all pairs differ by the same amount."
         )
     return TextTable("Ratings", header, rows, " ".join(notes + summary.notes))

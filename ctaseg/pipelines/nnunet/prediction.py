@@ -1,0 +1,95 @@
+"""An nnU-Net's labels for a scan: folds and mirrors averaged, in our label values."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import torch
+
+from ctaseg.images.resample import resample_labels
+from ctaseg.images.volume import Volume
+from ctaseg.networks.runner import Stage
+from ctaseg.pipelines.nnunet.preparation import network_input, resampling_weights, turned_and_cropped
+from ctaseg.pipelines.nnunet.tiles import all_tiles, blended_logits
+from ctaseg.pipelines.resizing import weighted
+from ctaseg.progress import Progress
+
+
+@torch.inference_mode()
+def predict(scan: Volume, folds: Sequence[Stage], expected: Volume | None, progress: Progress) -> Volume:
+    """Labels on a crop of the scan's grid. `expected` is a mask, on any grid, of where to start."""
+    spec = folds[0].spec
+    scan = turned_and_cropped(scan, spec.options)
+    inputs = network_input(scan, spec)
+    missing = np.maximum(np.array(spec.tile) - inputs.shape, 0)
+    margins = [(int(n // 2), int(n - n // 2)) for n in missing]
+
+    def padded(array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(np.pad(array, margins) if missing.any() else array)
+
+    logits, _ = blended_logits(
+        partial(_averaged, folds, spec.options["mirror_axes"]),
+        padded(inputs.array),
+        all_tiles((missing + inputs.shape).tolist(), spec.tile, spec.options["overlap"]),
+        classes=len(spec.classes),
+        expected=None if expected is None else padded(resample_labels(expected, inputs).array),
+        found=lambda logits: _labels(logits, spec.options) > 0,
+        progress=progress,
+    )
+    inside = [slice(before, before + size) for (before, _), size in zip(margins, inputs.shape, strict=True)]
+    matrices = resampling_weights(
+        inputs.shape, scan.shape, (spec.spacing, scan.spacing), spec.options["output_orders"]
+    )
+    return _on_scan(logits[:, *inside], scan, matrices, spec.options)
+
+
+def _averaged(folds: Sequence[Stage], mirror_axes: Sequence[int], tile: torch.Tensor) -> torch.Tensor:
+    flips = [
+        [axis - 3 for axis in axes]
+        for n in range(len(mirror_axes) + 1)
+        for axes in combinations(mirror_axes, n)
+    ]
+    batch = tile[None, None].to(folds[0].device)
+    outputs = (
+        fold.logits(batch.flip(axes)).flip(axes) if axes else fold.logits(batch)
+        for fold in folds
+        for axes in flips
+    )
+    total = next(outputs)
+    for output in outputs:
+        total += output
+    return total[0]
+
+
+def _labels(logits: Iterable[torch.Tensor], options: dict[str, Any]) -> torch.Tensor:
+    """Channel by channel, which needs little memory, and on a CPU is much faster than argmax."""
+    channels = zip(logits, options["labels"], strict=True)
+    best, value = next(channels)
+    labels = (best > 0).to(torch.uint8) * value
+    for channel, value in channels:
+        if options["regions"]:  # they overlap, and a later one is painted over an earlier
+            labels.masked_fill_(channel > 0, value)
+        else:
+            labels.masked_fill_(channel > best, value)
+            best = torch.maximum(best, channel)
+    return labels
+
+
+def _on_scan(
+    logits: torch.Tensor, scan: Volume, matrices: list[np.ndarray], options: dict[str, Any]
+) -> Volume:
+    """Interpolates the logits, not the labels, and only where there is something."""
+    rough = Volume(_labels(logits, options).numpy(), np.eye(4))
+    source = rough.occupied_box(margin_mm=3)
+    if not rough.array[source].size:
+        return scan.with_array(np.zeros(scan.shape, np.uint8))
+    rows = [
+        np.flatnonzero(matrix[:, span].sum(axis=1) > 0.5)
+        for matrix, span in zip(matrices, source, strict=True)
+    ]
+    target = tuple(slice(int(used[0]), int(used[-1]) + 1) for used in rows)
+    parts = [matrix[to, span] for matrix, to, span in zip(matrices, target, source, strict=True)]
+    labels = _labels((weighted(channel[source].contiguous(), parts) for channel in logits), options)
+    return scan.crop(target).with_array(labels.numpy())

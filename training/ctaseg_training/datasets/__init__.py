@@ -1,0 +1,1 @@
+"""Labelled scans as they are downloaded or saved: finding, checking, caching and splitting them."""

@@ -1,0 +1,87 @@
+"""Reading one case into HU, our label values and the standard orientation, or saying why it is unusable."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctaseg.errors import InputError
+from ctaseg.images.files import read_image
+from ctaseg.images.resample import resample_labels
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Branch, Lumen, Task
+from ctaseg.scans import Scan, check_scan
+from ctaseg_training.datasets.listing import Entry, Listing
+from ctaseg_training.datasets.spacing import estimated_spacing
+
+DIMMEST_BLOOD_HU = 100
+ESTIMATED = "The header's 1 x 1 x 1 mm is a placeholder: the spacing was estimated from the aorta's size."
+GIVEN = "The header's 1 x 1 x 1 mm is a placeholder: the spacing is the one given with --spacing."
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    scan: Volume
+    labels: Volume
+    notes: list[str]
+
+
+def read_case(entry: Entry, listing: Listing, spacing: tuple[float, ...] | None) -> Reading:
+    if entry.fault or not entry.image or not entry.labels:
+        raise InputError(entry.fault or f"It has no {'labels' if entry.image else 'scan'}.")
+    scan, labels = read_image(entry.image), _our_labels(read_image(entry.labels), listing.values)
+    notes = []
+    unit_spacing = np.allclose(scan.spacing, 1, atol=1e-3)
+    if unit_spacing and (listing.placeholders or spacing):
+        scan, labels = _with_true_geometry(scan, labels, spacing, trust_axes=not listing.placeholders)
+        notes.append(GIVEN if spacing else ESTIMATED)
+    elif listing.placeholders:
+        notes.append("Unlike the usual download, the header has a real spacing, so the header was trusted.")
+    if not labels.same_grid(scan):
+        labels = resample_labels(labels, scan)
+        notes.append("The labels lie on another grid than the scan, and were resampled by their headers.")
+    checked = check_scan(Scan(scan))
+    notes += [finding.message for finding in checked.findings]
+    _check_alignment(checked.volume, labels, listing.task)
+    return Reading(checked.volume.standard(), labels.standard(), notes)
+
+
+def _our_labels(labels: Volume, values: dict[int, int]) -> Volume:
+    box = labels.with_array(labels.array != 0).occupied_box()
+    theirs = labels.array[box]
+    present = np.unique(theirs[theirs != 0]).tolist()
+    if unknown := [value for value in present if value not in values]:
+        listed = ", ".join(f"{value:g}" for value in unknown[:5])
+        raise InputError(
+            f"Its labels hold {listed}, and this data set has only {min(values)} to {max(values)}."
+        )
+    ours = np.zeros(labels.shape, np.uint8)
+    for value in present:
+        ours[box][theirs == value] = values[value]
+    if not ours[box].any():
+        raise InputError("Its labels are empty.")
+    return labels.with_array(ours)
+
+
+def _with_true_geometry(
+    scan: Volume, labels: Volume, spacing: tuple[float, ...] | None, *, trust_axes: bool
+) -> tuple[Volume, Volume]:
+    if scan.shape != labels.shape:
+        raise InputError(f"Its scan has {scan.shape[::-1]} voxels and its labels have {labels.shape[::-1]}.")
+    steps = spacing[::-1] if spacing else estimated_spacing(labels.array[labels.occupied_box()] > 0)
+    affine = scan.affine @ np.diag([*steps, 1]) if trust_axes else Volume.axial(scan.array, steps).affine
+    return Volume(scan.array, affine), Volume(labels.array, affine)
+
+
+def _check_alignment(scan: Volume, labels: Volume, task: Task) -> None:
+    box = labels.occupied_box()
+    values = labels.array[box]
+    blood = values == Lumen.TRUE if task == Task.TBAD else (values > 0) & (values != Branch.AORTIC_ROOT)
+    if not blood.any():
+        raise InputError(
+            f"No {'true lumen' if task == Task.TBAD else 'coronary'} is labelled within the scan."
+        )
+    if (median := np.median(scan.array[box][blood])) < DIMMEST_BLOOD_HU:
+        raise InputError(
+            f"Its labels lie on {median:.0f} HU, which is not enhanced blood: they are flipped, shifted or "
+            "another scan's, or the scan has no contrast."
+        )

@@ -1,0 +1,1 @@
+"""Training the bundled models' networks on labelled cases, mixed with simulation."""

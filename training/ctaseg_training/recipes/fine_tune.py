@@ -1,0 +1,15 @@
+"""A bundled model, adapted to a handful of a site's own cases."""
+
+from ctaseg.review.tables import TextTable
+from ctaseg_training.experiment import Experiment
+from ctaseg_training.own_cases.teaching import starting_point, teach
+
+STEPS, REDUCED_STEPS = 900, 150  # for up to ten cases; more cases get more
+
+
+def run(experiment: Experiment) -> list[TextTable]:
+    base, split = starting_point(experiment)
+    steps = (
+        REDUCED_STEPS if experiment.wishes.reduced else STEPS * min(max(len(split.training), 10), 250) // 10
+    )
+    return teach(experiment, base, split, fine_tune=True, steps=steps, rate=1.5e-3, simulated=0.4)

@@ -1,0 +1,14 @@
+"""The bundled models' networks, trained anew on a whole data set."""
+
+from ctaseg.review.tables import TextTable
+from ctaseg_training.experiment import Experiment
+from ctaseg_training.own_cases.teaching import starting_point, teach
+
+STEPS, REDUCED_STEPS = 60_000, 300
+
+
+def run(experiment: Experiment) -> list[TextTable]:
+    """Some simulation stays in, since a data set of dissections has no healthy aorta to tell them from."""
+    base, split = starting_point(experiment)
+    steps = REDUCED_STEPS if experiment.wishes.reduced else STEPS
+    return teach(experiment, base, split, fine_tune=False, steps=steps, rate=4e-3, simulated=0.2)

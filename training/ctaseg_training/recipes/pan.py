@@ -1,0 +1,112 @@
+"""The coronary Dense-U-Net of Pan et al. 2021 beside a plain U-Net, both on slabs and with focal loss."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+
+import numpy as np
+import torch
+
+from ctaseg.errors import InputError
+from ctaseg.images.resample import AIR_HU
+from ctaseg.labels import Branch, Task
+from ctaseg.models.spec import ModelSpec, StageSpec, Window
+from ctaseg.networks.dense_unet import PAPER_WIDTHS
+from ctaseg.networks.intensity import input_channels
+from ctaseg.networks.runner import Model
+from ctaseg.pipelines import slabs
+from ctaseg.progress import Progress
+from ctaseg.review.tables import TextTable
+from ctaseg_training.datasets.cache import Case
+from ctaseg_training.datasets.splits import hold_out
+from ctaseg_training.experiment import OWN_TERMS, Experiment, record_scores
+from ctaseg_training.focal_loss import focal_loss
+from ctaseg_training.paper_tables import pan_tables
+from ctaseg_training.plan import Lesson, Recipe, Sample
+from ctaseg_training.scoring import Score, means, score_cases, write_scores
+
+DEPTH, OVERLAP, EPOCHS = 16, 4, 40
+HELD_OUT = 42 / 474
+NETWORKS = {"Dense-U-Net": "dense-unet", "U-Net": "classic-unet"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    side: int = 512
+    widths: tuple[int, ...] = PAPER_WIDTHS
+    normalised: bool = False
+    steps: int | None = None  # instead of the epochs
+    optimiser: str = "adam"
+    learning_rate: float = 1e-5
+
+
+REDUCED = Setting(64, (8, 16, 24), normalised=True, steps=1000, optimiser="muon", learning_rate=2e-2)
+
+
+def stage(kind: str, setting: Setting) -> StageSpec:
+    levels = len(setting.widths)
+    plain = {
+        "kernels": [[3, 3, 3]] * levels,
+        "strides": [[1, 1, 1]] + [[2, 2, 2]] * (levels - 1),
+        "blocks": [2] * levels,
+        "up_blocks": [2] * (levels - 1),
+        "norm": "batch" if setting.normalised else "none",
+        "pooled": True,
+        "slope": 0.0,
+    }
+    own = {"normalised": setting.normalised} if kind == "dense-unet" else plain
+    architecture = {"type": kind, "classes": 1, "widths": list(setting.widths), **own}
+    return StageSpec(architecture, (), (DEPTH, Setting.side, Setting.side), (Window(-300, 900),), ("lumen",))
+
+
+def slab_starts(slices: int) -> list[int]:
+    last = max(slices - DEPTH, 0)
+    return [*range(0, last, DEPTH - OVERLAP), last]
+
+
+def slab_sample(
+    slabs: list[tuple[Case, int]], spec: StageSpec, side: int, rng: np.random.Generator
+) -> Sample:
+    """Whole slices, filled up with air if smaller than `side`, and cut at random if larger."""
+    case, start = slabs[rng.integers(len(slabs))]
+    scan, labels = case.scan().array, case.labels().array
+    row, column = (int(rng.integers(max(size - side, 0) + 1)) for size in scan.shape[1:])
+    box = np.s_[start : start + DEPTH, row : row + side, column : column + side]
+    missing = [(0, wanted - size) for wanted, size in zip((DEPTH, side, side), scan[box].shape, strict=True)]
+    hu = np.pad(scan[box].astype(np.float32), missing, constant_values=AIR_HU)
+    lumen = np.pad((labels[box] > 0) & (labels[box] != Branch.AORTIC_ROOT), missing).astype(np.uint8)
+    return input_channels(torch.from_numpy(hu), spec.windows), torch.from_numpy(lumen)
+
+
+def run(experiment: Experiment) -> list[TextTable]:
+    data, wishes = experiment.data, experiment.wishes
+    if data.task != Task.CORONARY:
+        raise InputError(
+            "This recipe is for coronaries, and these are dissection cases. Use the recipe 'yao'."
+        )
+    split = hold_out(data.cases, wishes.held_out or HELD_OUT, experiment.options.seed)
+    setting = REDUCED if wishes.reduced else Setting()
+    every_slab = [(case, start) for case in split.training for start in slab_starts(case.scan().shape[0])]
+    steps = setting.steps or ceil(
+        EPOCHS * len(every_slab) / experiment.processes / (experiment.effort.batch or 1)
+    )
+    scores: list[Score] = []
+    for name, kind in NETWORKS.items():
+        spec = stage(kind, setting)
+        sample = partial(slab_sample, every_slab, spec, setting.side)
+        lesson = Lesson(sample, focal_loss, steps, 1, setting.learning_rate, setting.optimiser)
+        card = experiment.describe(split), OWN_TERMS, {"recipe": "pan"}
+        recipe = Recipe(
+            ModelSpec(f"pan-{name}", Task.CORONARY, "slabs", {"lumen": spec}, *card), {"lumen": lesson}
+        )
+        model = experiment.teach(recipe, split, name)
+        if experiment.is_first:
+            predict = partial(
+                slabs.labels_of, model=Model(model, experiment.machine.device), progress=Progress()
+            )
+            scores += score_cases(name, predict, split.held_out, Task.CORONARY)
+            record_scores(model, {"held out": means(scores, name)})
+    if not experiment.is_first:
+        return []
+    write_scores(experiment.options.work / "scores.csv", scores)
+    return pan_tables(scores, list(NETWORKS), experiment)
