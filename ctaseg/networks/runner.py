@@ -50,7 +50,8 @@ class Stage:
 
     def logits(self, inputs: torch.Tensor) -> torch.Tensor:
         """For a batch [n, channels, z, y, x] that is ready for the network."""
-        return self._network(inputs.to(self.device, self._dtype, memory_format=self._layout)).float()
+        outputs = self._network(inputs.to(self.device, self._dtype, memory_format=self._layout))
+        return outputs[:, : len(self.spec.classes)].float()  # further channels only served the training
 
     def inputs(self, hu: np.ndarray, blood_hu: float) -> torch.Tensor:
         values = torch.from_numpy(np.ascontiguousarray(hu, np.float32)).to(self.device)

@@ -1,6 +1,9 @@
 """Losses of logits [n, classes, z, y, x] against integer targets [n, z, y, x]."""
 
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ctaseg.labels import Lumen
 
 
 def dice_cross_entropy(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
@@ -13,3 +16,20 @@ def dice_cross_entropy(logits: torch.Tensor, target: torch.Tensor) -> torch.Tens
     overlap = (chances * truth[1:]).sum(1)
     dice = (2 * overlap + smoothing) / (chances.sum(1) + truth[1:].sum(1) + smoothing)
     return 1 - dice.mean() - 3 * torch.dot(log_chances.flatten(), truth.flatten()) / truth.shape[1]
+
+
+def lumens_and_flap(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """`dice_cross_entropy`, and a last channel that must find where the lumens meet.
+
+    Where both lumens are equally bright, their labels alone give no reason to look for the flap.
+    """
+    true, false = target == Lumen.TRUE, target >= Lumen.FALSE
+    flap = torch.zeros_like(true)
+    for axis in (-1, -2):
+        meeting = (true & false.roll(1, axis)) | (false & true.roll(1, axis))
+        flap |= meeting | meeting.roll(-1, axis)
+    lumens, found = logits.movedim(1, 0).contiguous().split([logits.shape[1] - 1, 1])
+    flap_loss = binary_cross_entropy_with_logits(
+        found[0].float() - 4, flap.float()
+    )  # the offset: flaps are rare
+    return dice_cross_entropy(lumens.movedim(0, 1), target) + 25 * flap_loss

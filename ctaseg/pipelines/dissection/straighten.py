@@ -70,7 +70,12 @@ class Straightener:
         hu = sample(self._region, frames.planes(self._size, pixel_mm), outside=None)
         views = [
             np.rot90(
-                self._stage.predict(np.rot90(hu, turn, (1, 2)), Progress(), blood_hu=self._blood_hu),
+                self._stage.predict(
+                    np.rot90(hu, turn, (1, 2)),
+                    Progress(),
+                    blood_hu=self._blood_hu,
+                    overlap=0.2 if turns == 1 else 0.5,
+                ),
                 -turn,
                 (2, 3),
             )

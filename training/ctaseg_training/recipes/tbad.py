@@ -2,7 +2,7 @@
 
 from ctaseg.labels import Task
 from ctaseg.models.spec import ModelSpec, StageSpec, Window
-from ctaseg_training.losses import dice_cross_entropy
+from ctaseg_training.losses import dice_cross_entropy, lumens_and_flap
 from ctaseg_training.plan import Lesson, Options, Recipe
 from ctaseg_training.simulation.aorta.samples import SimulatedSamples
 from ctaseg_training.simulation.aorta.sources import training_anatomies
@@ -25,13 +25,13 @@ LUMENS = StageSpec(
     architecture={
         "type": "unet",
         "channels_in": 2,
-        "classes": 4,
+        "classes": 5,  # the last finds the flap, and only serves the loss
         "widths": [32, 48, 64, 96, 128],
-        "strides": [[1, 2, 2], [1, 2, 2], [2, 2, 2], [2, 2, 2], [4, 1, 1]],
+        "strides": [[1, 2, 2], [1, 2, 2], [2, 2, 2], [2, 2, 2], [2, 1, 1]],
         "kernels": [[1, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3]],
     },
     spacing=(2.5, 1.4, 1.4),
-    tile=(400, 48, 48),
+    tile=(48, 48, 48),
     windows=(Window(-0.3, 1.7, of_blood=True), Window(-200, 200)),
     classes=("background", "true lumen", "false lumen", "thrombus"),
 )
@@ -51,11 +51,11 @@ SPEC = ModelSpec(
 def recipe(options: Options) -> Recipe:
     anatomies = training_anatomies(options.data, options.work)
     axial = SimulatedSamples(anatomies, LOCATOR, (48, 64, 64)).axial
-    straightened = SimulatedSamples(anatomies, LUMENS, (80, 48, 48)).straightened
+    straightened = SimulatedSamples(anatomies, LUMENS, LUMENS.tile).straightened
     return Recipe(
         SPEC,
         {
-            "locate": Lesson(axial, dice_cross_entropy, steps=6000, batch=2),
-            "lumens": Lesson(straightened, dice_cross_entropy, steps=16000, batch=2),
+            "locate": Lesson(axial, dice_cross_entropy, steps=4000, batch=2),
+            "lumens": Lesson(straightened, lumens_and_flap, steps=15000, batch=4),
         },
     )

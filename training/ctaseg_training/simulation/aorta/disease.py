@@ -19,7 +19,7 @@ class Disease(Enum):
 
 
 def random_disease(rng: np.random.Generator) -> Disease:
-    return list(Disease)[rng.choice(4, p=(0.3, 0.33, 0.28, 0.09))]
+    return list(Disease)[rng.choice(4, p=(0.23, 0.38, 0.3, 0.09))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def _flap(tables: _Tables, disease: Disease) -> tuple[np.ndarray, np.ndarray]:
 
 def _flap_thickness(tables: _Tables, start: float) -> np.ndarray:
     rng = tables.rng
-    thickness = log_uniform(rng, 0.6, 2.8) * np.exp(0.2 * tables.wander(30))
+    thickness = log_uniform(rng, 1.0, 3.0) * np.exp(0.2 * tables.wander(30))
     for tear in (start + rng.uniform(8, 50), *rng.choice(tables.rows, rng.integers(0, 3))):
         thickness *= 1 - tables.between(tear, tear + rng.uniform(4, 22), 2)
     return thickness
@@ -137,16 +137,16 @@ def _thrombus(tables: _Tables, disease: Disease, flap: np.ndarray, extent: tuple
 def _filling(tables: _Tables, start: float) -> np.ndarray:
     rng = tables.rng
     kind = rng.random()
-    if kind < 0.3:
+    if kind < 0.35:
         return rng.uniform(0.88, 1.05) + 0.03 * tables.wander(80)
-    if kind < 0.36:  # scanned late, when the true lumen is already washing out
+    if kind < 0.41:  # scanned late, when the true lumen is already washing out
         return rng.uniform(1.05, 1.35) + 0.05 * tables.wander(80)
-    if kind < 0.62:
+    if kind < 0.66:
         return np.clip(rng.uniform(0.25, 0.9) + 0.12 * tables.wander(80), 0.12, 1)
     # Contrast enters at the tears and has not yet reached what lies between them.
     reached = np.exp(-((np.clip(tables.rows - start, 0, None) / rng.uniform(50, 260)) ** 2))
     reached = np.maximum(reached, tables.bump(rng.uniform(25, 80)) * rng.random())
-    least = rng.uniform(0.04, 0.35)
+    least = rng.uniform(0.02, 0.3)
     return least + (rng.uniform(0.55, 1) - least) * reached
 
 

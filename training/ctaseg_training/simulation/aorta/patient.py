@@ -40,13 +40,14 @@ class Patient:
         )
         self._swirls, self._lumps = Texture(rng, rng.uniform(10, 30)), Texture(rng, rng.uniform(6, 20))
         self._true_swirl, self._false_swirl = log_uniform(rng, 0.005, 0.07), log_uniform(rng, 0.03, 0.4)
+        self._stagnant_hu = UNENHANCED_HU + rng.uniform(0, 18)
         self._layering = rng.uniform(0, 0.9) * (rng.random() < 0.6)
         self._wall_mm, self._wall_hu, self._clot_hu = (
             rng.uniform(0.8, 2.2),
             rng.uniform(30, 75),
             rng.uniform(25, 62),
         )
-        self._flap_opacity, self._flap_ripple = rng.uniform(0.6, 1), rng.uniform(0, 0.8)
+        self._flap_opacity, self._flap_ripple = rng.uniform(0.7, 1), rng.uniform(0, 0.8)
         self._strut_hu, self._strut_pitch = rng.uniform(500, 2200), rng.uniform(12, 22)
         table = self.aorta.wall.shape
         calcified = rng.uniform(0.7, 2.4) if rng.random() < 0.55 else 9
@@ -122,7 +123,7 @@ class Patient:
             2 * places.outward[1] / wall + 0.4 * swirls
         )
         filling = filling + unmixed * np.clip(1.6 * filling * (1 - filling), 0.03, None)
-        false_lumen = UNENHANCED_HU + 14 + enhancement * filling.clip(0.02)
+        false_lumen = self._stagnant_hu + enhancement * filling.clip(0.02)
         blend(false_lumen, self._clot_hu + 5 * lumps, edge(past_clot, voxel_mm * 1.2))
         blend(lumen, false_lumen, edge(past_flap, voxel_mm))
         flap_mm = places.at(aorta.flap_mm)

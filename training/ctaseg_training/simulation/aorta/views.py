@@ -29,7 +29,7 @@ def axial_view(
     points = warped_grid(rng, shape, affine, rng.uniform(1, 7), rng.uniform(70, 130))
     painting = _painted(rng, patient, points, float(spacing.min()), (-np.inf, np.inf))
     blur_mm = np.array([log_uniform(rng, 0.3, 1.7), *[rng.uniform(0.3, 0.9)] * 2])
-    box = rng.uniform(0.3, 0.6)  # the voxel's own width
+    box = rng.uniform(0.25, 0.6) if spacing.min() > 2 else 0.2  # coarse voxels are means of a scan's own
     return _scanned(rng, patient, painting, points, np.hypot(blur_mm / spacing, box), float(spacing.min()))
 
 
@@ -76,6 +76,8 @@ def _estimated_course(rng: np.random.Generator, patient: Patient) -> np.ndarray:
         shift -= drawn_to_true_lumen * patient.aorta.dissected * wave(patient.aorta.side)
         course += axis * shift[:, None]
     course[: OVERHANG + 15] += np.linspace(1, 0, OVERHANG + 15)[:, None] ** 2 * rng.normal(0, 7, 3)
+    if rng.random() < 0.04:  # the first stage took something else for the aorta
+        course += np.array([1, -1, 0]) * rng.normal((0, 25, 0), 30)
     return smoothed(course, 5.0, 1.0)[rng.integers(0, 20) : len(wall) - rng.integers(0, 20)]
 
 
