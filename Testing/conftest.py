@@ -18,3 +18,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("no test data: set CTASEG_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_state_folder(tmp_path_factory):
+    """Keeps the tests' notes out of the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CTASEG_STATE", str(tmp_path_factory.mktemp("state")))
+        yield

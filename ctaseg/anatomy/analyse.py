@@ -14,3 +14,17 @@ def analyse(task: Task, labels: Volume, scan: Volume | None, previous: list[Cent
     from ctaseg.anatomy.coronary import analysis as coronary
 
     return coronary.remeasure(labels, scan, previous)
+
+
+def with_spacing_trusted(analysis: Analysis, scan: Volume) -> Analysis:
+    """A coronary analysis with the millimetre figures that were withheld, now that the user has given the spacing."""
+    from ctaseg.anatomy.coronary.analysis import remeasure
+
+    measured = remeasure(analysis.labels, scan, analysis.centerlines, trust_spacing=True)
+    earlier = {
+        finding.code: finding for finding in analysis.findings if finding.code != "spacing-implausible"
+    }
+    measured.findings += [
+        f for code, f in earlier.items() if code not in {new.code for new in measured.findings}
+    ]
+    return measured

@@ -5,17 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ctaseg.findings import Severity
+from ctaseg.cli.findings import print_findings
 
 if TYPE_CHECKING:
     from ctaseg.results.records import Result
-
-_COLOURS = {Severity.URGENT: "red", Severity.WARNING: "yellow"}
 
 
 def print_outcome(result: "Result", folder: Path) -> None:
     from ctaseg.results.stored import REPORT
 
-    for finding in result.findings:
-        click.echo(click.style(f"{finding.severity}: ", fg=_COLOURS.get(finding.severity)) + finding.message)
+    print_findings(result.findings)
     click.echo(f"Report: {folder / REPORT}")

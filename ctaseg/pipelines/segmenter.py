@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 
+from ctaseg.anatomy.analyse import with_spacing_trusted
 from ctaseg.findings import Finding, Severity, most_severe_first
 from ctaseg.images.resample import resample_labels
 from ctaseg.images.volume import Volume
@@ -14,6 +15,7 @@ from ctaseg.networks.runner import Model
 from ctaseg.pipelines.methods import method_named
 from ctaseg.progress import Progress
 from ctaseg.results.folder import ensure_replaceable, write_result
+from ctaseg.results.origin import remember_source
 from ctaseg.results.records import Analysis, Result
 from ctaseg.scans import Scan, Selection, check_scan, read_scan, with_spacing
 
@@ -61,6 +63,8 @@ class Segmenter:
         with progress.stage("check"):
             scan = check_scan(scan)
         analysis, device = self._run_within_memory(scan.volume.standard(), progress)
+        if "spacing_given" in scan.description and analysis.measurements.get("millimetres_withheld"):
+            analysis = with_spacing_trusted(analysis, scan.volume)
         with progress.stage("write"):
             result = Result(
                 labels=resample_labels(analysis.labels, scan.volume),
@@ -75,6 +79,8 @@ class Segmenter:
             )
             if output is not None:
                 write_result(result, scan.volume, Path(output), overwrite=overwrite)
+                if isinstance(source, str | Path):
+                    remember_source(Path(output), Path(source))
         return result
 
     def _run_within_memory(self, volume: Volume, progress: Progress) -> tuple[Analysis, torch.device]:

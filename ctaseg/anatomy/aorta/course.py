@@ -61,7 +61,7 @@ def _centred_ends(path: np.ndarray, depths: np.ndarray, mask: Volume) -> np.ndar
     core = path[
         (positions > 1.3 * depths[positions < 25].max()) & (remaining > 1.3 * depths[remaining < 25].max())
     ]
-    if len(core) < 4:  # a slab thinner than the aorta is wide
+    if len(core) < 4 or arc_lengths(core)[-1] < 1.5 * depths.max():  # a stub has no direction of its own
         core = path[depths.argmax()] + np.outer([-1.0, 0.0, 1.0], (0, 0, STEP_MM))
     course = smoothed(core, 6.0, STEP_MM)
     for _ in range(2):

@@ -14,7 +14,7 @@ from ctaseg_training.simulation.aorta.patient import Patient
 from ctaseg_training.simulation.aorta.views import axial_view, random_blood, straightened_view
 
 SHARES = {"body-s0327": 0.3, "body-s0328": 0.1, "chest-arterial": 0.28, "abdomen-arterial-dicom": 0.1}
-"""How often each anatomy is drawn. The bodies made from code share the rest."""
+DRAWN_SHARE = 0.044  # of each body made from code
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class SimulatedSamples:
     shape: tuple[int, ...]
 
     def _patient(self, rng: np.random.Generator, blood_hu: float) -> Patient:
-        drawn = (1 - sum(SHARES.values())) / (len(self.anatomies) - len(SHARES))
-        name = rng.choice(list(self.anatomies), p=[SHARES.get(name, drawn) for name in self.anatomies])
+        shares = np.array([SHARES.get(name, DRAWN_SHARE) for name in self.anatomies])
+        name = rng.choice(list(self.anatomies), p=shares / shares.sum())
         return Patient(rng, self.anatomies[name], random_disease(rng), blood_hu)
 
     def axial(self, rng: np.random.Generator) -> Sample:

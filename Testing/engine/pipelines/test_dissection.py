@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+
+from ctaseg.compare.metrics import dice
+from ctaseg.errors import InputError
+from ctaseg.images.files import read_image
+from ctaseg.images.resample import resample_labels
+from ctaseg.images.volume import Volume
+from ctaseg.pipelines import segmenter as road
+from ctaseg.pipelines.segmenter import Segmenter
+from ctaseg_training.simulation.aorta.disease import Disease
+from ctaseg_training.simulation.aorta.phantom import dissection_phantom
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    return Segmenter("tbad")
+
+
+@pytest.fixture(scope="module")
+def phantom():
+    return dissection_phantom(0, 2.0)
+
+
+@pytest.fixture(scope="module")
+def phantom_labels(segmenter, phantom):
+    return segmenter.segment(phantom[0]).labels
+
+
+def test_the_real_dissection_is_segmented(segmenter, data):
+    result = segmenter.segment(data / "scans" / "dissection.nii.gz")
+    found, reference = result.labels.array, read_image(data / "scans" / "dissection-reference.nii.gz").array
+    assert dice(found > 0, reference > 0) >= 0.90
+    assert dice(found == 1, reference == 1) >= 0.88
+    assert dice(found > 1, reference == 2) >= 0.80
+    assert result.measurements["dissection_detected"]
+
+
+@pytest.mark.parametrize(
+    ("name", "stretches", "least_mm"),
+    [
+        ("chest-weak-contrast.nii.gz", 1, 360),
+        ("chest-arterial.nii.gz", 1, 260),
+        ("heart-to-kidneys-arterial.nii.gz", 2, 250),
+        ("abdomen-arterial-dicom", 1, 150),
+    ],
+)
+def test_a_real_normal_aorta_is_whole_and_not_dissected(segmenter, data, name, stretches, least_mm):
+    result = segmenter.segment(data / "scans" / name)
+    assert not (result.labels.array > 1).any()
+    assert len(result.centerlines) == stretches
+    assert result.measurements["centerline_length_mm"] > least_mm
+
+
+def test_an_unenhanced_scan_is_refused(segmenter, data):
+    with pytest.raises(InputError, match="not enhanced"):
+        segmenter.segment(data / "scans" / "chest-no-contrast.nii.gz")
+
+
+def test_the_phantoms_lumens_are_found(phantom, phantom_labels):
+    found, truth = phantom_labels.array, phantom[1].array
+    assert dice(found == 1, truth == 1) > 0.85
+    assert dice(found > 1, truth > 1) > 0.8
+
+
+def test_a_normal_phantom_has_no_dissection(segmenter):
+    result = segmenter.segment(dissection_phantom(1, 2.0, Disease.NONE)[0])
+    assert result.measurements["false_lumen_status"] == "none detected"
+
+
+def test_axis_order_and_flips_do_not_change_the_result(segmenter, phantom, phantom_labels):
+    turned = phantom[0].oriented_like(np.diag([-1.0, 1, -1, 1]))
+    labels = segmenter.segment(turned).labels
+    assert labels.same_grid(turned)
+    assert np.array_equal(resample_labels(labels, phantom_labels).array, phantom_labels.array)
+
+
+def test_a_scan_without_an_aorta_is_refused(segmenter, phantom):
+    with pytest.raises(InputError, match="No aorta"):
+        segmenter.segment(phantom[0].crop(np.s_[:, :, :40]))
+
+
+def test_slices_too_thick_for_a_flap_are_refused(segmenter, phantom):
+    with pytest.raises(InputError, match=r"8\.0 mm apart"):
+        segmenter.segment(phantom[0].crop(np.s_[::4, :, :]))
+
+
+def test_a_full_gpu_leads_to_smaller_tiles_and_then_to_the_cpu(phantom, monkeypatch):
+    segmenter, tried = Segmenter("tbad", device="cpu"), []
+    method, real_model = segmenter._method, road.Model
+
+    def pretended_model(folder, device, frugal=False):
+        model = real_model(folder, torch.device("cpu"), frugal=frugal)
+        model.device, model.frugal = device, frugal
+        return model
+
+    def starved(scan: Volume, model, progress):
+        tried.append((model.device.type, model.frugal))
+        if model.device.type == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return method(scan, model, progress)
+
+    monkeypatch.setattr(road, "Model", pretended_model)
+    segmenter.model, segmenter._method = (
+        pretended_model(segmenter.model.folder, torch.device("cuda")),
+        starved,
+    )
+    result = segmenter.segment(phantom[0])
+    assert tried == [("cuda", False), ("cuda", True), ("cpu", False)]
+    assert result.device == "cpu"
+    assert "gpu-memory" in [finding.code for finding in result.findings]
