@@ -68,8 +68,8 @@ class Sections:
     def calipers(self, masks: np.ndarray, voxel_mm: float) -> tuple[np.ndarray, np.ndarray]:
         """The shortest and the longest distance between parallel lines that touch each section."""
         # The corners of voxels would add to the longest.
-        sigma = 0.5 * voxel_mm / self.pixel_mm
-        rounded = ndimage.gaussian_filter(masks.astype(np.float32), (0, sigma, sigma), truncate=2.5) > 0.5
+        sigma = 0.7 * voxel_mm / self.pixel_mm
+        rounded = ndimage.gaussian_filter(masks.astype(np.float32), (0.8, sigma, sigma), truncate=2.5) > 0.5
         offsets = pixel_offsets(masks.shape[1], self.pixel_mm)
         ends = np.stack(
             [offsets[rounded.argmax(axis=2)], -offsets[rounded[:, :, ::-1].argmax(axis=2)]], axis=-1
@@ -79,9 +79,8 @@ class Sections:
         widths = reach.max((1, 2), where=filled, initial=-np.inf) - reach.min(
             (1, 2), where=filled, initial=np.inf
         )
-        return (widths.min(axis=1) + 0.8 * self.pixel_mm).clip(0), (
-            widths.max(axis=1) + 0.2 * self.pixel_mm
-        ).clip(0)
+        shortest = widths.min(axis=1) + 0.8 * self.pixel_mm  # pixel centres lie inside the outline
+        return shortest.clip(0), widths.max(axis=1).clip(0)
 
     def thickness(self, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
         """How much of `outer` lies on the ray from the centroid of `inner` through its own."""

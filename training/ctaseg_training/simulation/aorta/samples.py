@@ -34,7 +34,7 @@ class SimulatedSamples:
         course = patient.anatomy.course
         centre = rng.choice(course) + rng.normal(0, (20, 20, 20) if rng.random() < 0.7 else (55, 35, 110))
         centre[2] = np.clip(centre[2], patient.anatomy.heights[0] + 45, patient.anatomy.heights[1] - 45)
-        view = axial_view(rng, patient, centre, self.shape, np.array(self.stage.spacing))
+        view = axial_view(rng, patient, centre, self.shape, np.array(self.stage.spacing), decoys=True)
         target = 2 * (view.labels > 0).astype(np.uint8) - view.ascending
         hu = view.hu
         if rng.random() < 0.05:  # a right-sided arch, or situs inversus

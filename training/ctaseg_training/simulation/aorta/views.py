@@ -5,6 +5,7 @@ import numpy as np
 from ctaseg.anatomy.curves import Frames, points_at, smoothed
 from ctaseg.images.resample import AIR_HU
 from ctaseg_training.simulation.aorta.anatomy import ANGLES, OVERHANG
+from ctaseg_training.simulation.aorta.decoys import add_decoys
 from ctaseg_training.simulation.aorta.patient import Painting, Patient
 from ctaseg_training.simulation.fields import log_uniform, random_rotation, smooth_field, warped_grid
 from ctaseg_training.simulation.scanner import blurred, noise, outside_round_view, sharpened, streaks
@@ -20,6 +21,8 @@ def axial_view(
     centre: np.ndarray,
     shape: tuple[int, ...],
     spacing: np.ndarray,
+    *,
+    decoys: bool = False,
 ) -> Painting:
     """Slices about a point of the anatomy, which is turned, scaled and warped at random."""
     size = log_uniform(rng, 0.8, 1.2) * rng.uniform(0.88, 1.12, 3)
@@ -28,6 +31,8 @@ def axial_view(
     affine[:3, 3] = centre - affine[:3, :3] @ ((np.array(shape) - 1) / 2)
     points = warped_grid(rng, shape, affine, rng.uniform(1, 7), rng.uniform(70, 130))
     painting = _painted(rng, patient, points, float(spacing.min()), (-np.inf, np.inf))
+    if decoys:
+        add_decoys(rng, painting, spacing, patient.blood_hu)
     blur_mm = np.array([log_uniform(rng, 0.3, 1.7), *[rng.uniform(0.3, 0.9)] * 2])
     box = rng.uniform(0.25, 0.6) if spacing.min() > 2 else 0.2  # coarse voxels are means of a scan's own
     return _scanned(rng, patient, painting, points, np.hypot(blur_mm / spacing, box), float(spacing.min()))
