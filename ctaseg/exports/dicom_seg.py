@@ -32,6 +32,9 @@ def write_seg(job: Job, folder: Path) -> None:
         **_sources(job.source, list(slices)),
         **series_arguments(job, _SERIES_NUMBER, "SEG"),
     )
+    # highdicom prefers the source's measures, which may lack a thickness or disagree with the positions.
+    shared = segmentation.SharedFunctionalGroupsSequence[0]
+    shared.PixelMeasuresSequence = _measures(job.source)
     segmentation.save_as(folder / "segmentation.dcm", enforce_file_format=True)
     job.segmentation = segmentation
 
@@ -52,6 +55,11 @@ def _description(job: Job, label: Label, number: int) -> hd.seg.SegmentDescripti
     )
 
 
+def _measures(series: SourceSeries) -> hd.PixelMeasuresSequence:
+    spacing = series.slices[0].plane.spacing[1:].round(6).tolist()
+    return hd.PixelMeasuresSequence(spacing, series.slice_gap, series.slice_gap)
+
+
 def _sources(series: SourceSeries, slices: list[SourceSlice]) -> dict[str, Any]:
     """All the series' images are named, so that a viewer finds the whole scan."""
     own = series.images(slices)
@@ -59,11 +67,10 @@ def _sources(series: SourceSeries, slices: list[SourceSlice]) -> dict[str, Any]:
     instances = {image.SOPInstanceUID for image in own}
     others = series.images([source for source in series.slices if source.instance not in instances])
     plane = slices[0].plane
-    spacing = plane.spacing[1:].round(8).tolist()
     arguments = {
         "source_images": own,
         "further_source_images": others or None,
-        "pixel_measures": hd.PixelMeasuresSequence(spacing, series.slice_gap, series.slice_gap),
+        "pixel_measures": _measures(series),
     }
     if slices[0].frame is None:
         return arguments

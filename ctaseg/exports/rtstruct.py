@@ -56,10 +56,8 @@ def _header(job: Job) -> Dataset:
     dataset.StructureSetLabel = PRODUCT
     dataset.StructureSetName = dataset.SeriesDescription
     dataset.StructureSetDescription = RESEARCH_USE
-    dataset.StructureSetDate, dataset.StructureSetTime = (
-        dataset.pop("ContentDate").value,
-        dataset.pop("ContentTime").value,
-    )
+    dataset.StructureSetDate = dataset.InstanceCreationDate
+    dataset.StructureSetTime = dataset.InstanceCreationTime
     dataset.OperatorsName = ""
     dataset.ApprovalStatus = "UNAPPROVED"
     series = _item(

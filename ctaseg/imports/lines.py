@@ -10,7 +10,8 @@ from ctaseg.anatomy.curves import arc_lengths, evenly_spaced
 from ctaseg.images.limits import ensure_within_limit
 from ctaseg.images.resample import axial_grid, sample
 from ctaseg.images.volume import Volume
-from ctaseg.labels import LABELS, Branch, Task
+from ctaseg.imports.names import AUTOMATIC
+from ctaseg.labels import LABELS, TRUNKS, Branch, Task
 from ctaseg.results.records import Centerline
 
 _STEP_MM = 0.5
@@ -26,12 +27,37 @@ def resampled(line: Centerline) -> Centerline:
     return replace(line, points=points, radii=radii)
 
 
-def without_shared_stretches(lines: list[Centerline]) -> list[Centerline]:
+def precedence(value: int) -> int:
+    """Which coronary label keeps a stretch that two claim: the left main, then a trunk, and the root last."""
+    return (value != Branch.AORTIC_ROOT) + (value in TRUNKS) + (value == Branch.LEFT_MAIN)
+
+
+def coronary_lines(lines: list[Centerline]) -> list[Centerline]:
+    """Lines without a name are named from their course, as are the twigs that were saved under a trunk's."""
+    kept = _without_shared_stretches(lines)
+    unnamed = [
+        line.label == AUTOMATIC
+        or (line.label in TRUNKS and line.parent is not None and kept[line.parent].name == line.name)
+        for line in kept
+    ]
+    if not any(unnamed):
+        return kept
+    from ctaseg.anatomy.coronary.analysis import analyse
+
+    labels = analyse(_tubes(kept)).labels
+    parts = [
+        _split_by_labels(line, labels) if wanted else [line]
+        for line, wanted in zip(kept, unnamed, strict=True)
+    ]
+    return _without_shared_stretches([part for found in parts for part in found])
+
+
+def _without_shared_stretches(lines: list[Centerline]) -> list[Centerline]:
     """Workstations start every vessel at the ostium. A shared stretch stays with the earlier line."""
     kept: list[Centerline] = []
-    for line in lines:
+    for line in sorted(lines, key=lambda line: (-precedence(line.label), line.label, -len(line.points))):
         if not kept:
-            kept.append(line)
+            kept.append(replace(line, parent=None))
             continue
         owners = np.repeat(np.arange(len(kept)), [len(earlier.points) for earlier in kept])
         gaps, nearest = KDTree(np.concatenate([earlier.points for earlier in kept])).query(line.points)
@@ -49,7 +75,7 @@ def without_shared_stretches(lines: list[Centerline]) -> list[Centerline]:
     return kept
 
 
-def tubes(lines: list[Centerline]) -> Volume:
+def _tubes(lines: list[Centerline]) -> Volume:
     """A lumen around the lines, by which they can be named."""
     points = np.concatenate([line.points for line in lines])
     least, usual, most = _RADIUS_MM
@@ -63,11 +89,12 @@ def tubes(lines: list[Centerline]) -> Volume:
     return grid.with_array(array)
 
 
-def split_by_labels(line: Centerline, labels: Volume) -> list[Centerline]:
+def _split_by_labels(line: Centerline, labels: Volume) -> list[Centerline]:
     """The same points, as one line for each branch that they run through."""
     values = sample(labels, line.points, order=0, outside=0)
     runs = np.split(np.arange(len(values)), np.flatnonzero(np.diff(values)) + 1)
-    named = [run for run in runs if values[run[0]] and len(run) >= _SHORTEST_RUN]
+    shortest = _SHORTEST_RUN * (1 if line.parent is None else 2)  # a branch starts inside its parent's lumen
+    named = [run for run in runs if values[run[0]] and len(run) >= shortest]
     if not named:
         return [replace(line, name=LABELS[Task.CORONARY][Branch.OTHER].name, label=int(Branch.OTHER))]
     changes = [run[0] for before, run in pairwise(named) if values[before[0]] != values[run[0]]]

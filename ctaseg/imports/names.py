@@ -1,4 +1,4 @@
-"""Matches another tool's names to our labels: by code, then by the usual spellings. Light."""
+"""Matches another tool's names to our labels: by code, then by the usual spellings."""
 
 import re
 import unicodedata
@@ -18,22 +18,22 @@ _SPELLINGS: dict[Task, dict[int, str]] = {
         Lumen.THROMBUS: "FLT, TFL, thrombus, thrombosis, thrombosed, thrombose, thrombosiertes, clot, trombo",
     },
     Task.CORONARY: {
-        Branch.RCA: "right coronary, coronary right, ACD, rechte Koronararterie, coronaire droite",
+        Branch.RCA: "pRCA, mRCA, dRCA, ACD, right coronary, coronary right, rechte Koronararterie",
         Branch.CONUS: "CB, conal, konus, konusast, coni arteriosi",
         Branch.ACUTE_MARGINAL: "AM, AM1, AM2, right marginal, RV branch, RVB, RMD",
         Branch.R_PLB: "PLB, PLV, PLA, PL, RPL, RPLV, RPLA, RPLD, posterolateral",
         Branch.R_PDA: "PDA, PD, RPD, RIVP, IVP, posterior descending, interventricularis posterior",
         Branch.LEFT_MAIN: "LM, LMCA, LMA, LMS, LMT, main stem, Hauptstamm, tronc commun",
-        Branch.LCX: "CX, RCX, CFX, LCFX, circ, circumflex, circumflexus, circonflexe",
+        Branch.LCX: "CX, pCX, dCX, pLCX, dLCX, RCX, CFX, LCFX, circ, circumflex, circumflexus, circonflexe",
         Branch.OM1: "OM, M1, RMS, RMS1, RM1, marginal, marginal 1",
         Branch.OM2: "M2, RMS2, RM2, marginal 2",
-        Branch.LAD: "RIVA, IVA, anterior descending, interventricularis anterior",
+        Branch.LAD: "pLAD, mLAD, dLAD, RIVA, IVA, anterior descending, interventricularis anterior",
         Branch.SEPTAL: "S1, S2, S3, SP, SP1, SP2, perforator",
-        Branch.D1: "RD1, diag, diagonal, diag 1, diagonal 1, DG1",
-        Branch.D2: "RD2, diag 2, diagonal 2, DG2",
-        Branch.RAMUS: "RI, RIM, IM, intermedius, intermediate",
-        Branch.L_PDA: "LPD, left PDA, left posterior descending",
-        Branch.L_PLB: "LPL, LPLV, RPLS, left PLB, left posterolateral",
+        Branch.D1: "RD1, diag, diagonal, diag 1, diagonal 1, diagonalis, DG1",
+        Branch.D2: "RD2, diag 2, diagonal 2, diagonalis 2, DG2",
+        Branch.RAMUS: "RI, RIM, ramus, intermedius, intermediate",
+        Branch.L_PDA: "LPD, left PDA, CX PDA, LCX PDA, left posterior descending",
+        Branch.L_PLB: "LPL, LPLV, RPLS, left PLB, LCX PLB, left posterolateral",
         Branch.OTHER: "D3, D4, OM3, OM4, diagonal 3, marginal 3, sinus node, SA node, AV node, sinoatrial",
         Branch.AORTIC_ROOT: "aorta, Ao, Aortenwurzel",
     },
@@ -48,25 +48,27 @@ _MEANINGLESS = re.compile(
     r"|curve|line|path|oc|\d+| )*"
 )
 _NOT_LUMEN = re.compile(
-    r"\b(plaque|calci|kalk|stenos|lesion|stent|wall|graft|bypass|vein|vena|coronary sinus|territor|ostium|valve"
-    r"|ventricle|atrium|myocard|lung|lobe|pulmonary|bronch"
+    r"\b(plaque|calci|kalk|stenos|lesion|stent|wall|graft|bypass|vein|vena|territor|ostium|valve"
+    r"|ventricle|atrium|myocard|lung|lobe|pulmonary|bronch|coronary sinus"
     r"|kidney|renal|iliac|carotid|subclavian|liver|vertebra)"
 )
+_ONLY_ALONE = {"am", "cb", "pd", "pl", "ri", "sp", "s1", "s2", "s3", "m1", "m2"}  # also met in file names
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
 _LONGEST_SPELLING = 5  # words
 
 
 def match_name(name: str, code: Code | None, task: Task) -> int:
     """Our label value, AUTOMATIC or LEFT_OUT."""
-    whole_by_code = code is not None and code.value == _WHOLE_CODES[task]
+    number = _current_number(code) if code else ""
+    whole_by_code = number == _WHOLE_CODES[task]
     for label in LABELS[task].values():
-        if code and not whole_by_code and code.value == label.code.value:
+        if number == label.code.value and not whole_by_code:
             return label.value
     if is_no_lumen(name):
         return LEFT_OUT
     words = _words(name)
     if value := _spelt(words, task):
-        return AUTOMATIC if task == Task.CORONARY and value in TRUNKS and _is_twig_or_tree(words) else value
+        return AUTOMATIC if task == Task.CORONARY and _says_more_than(value, words) else value
     whole = whole_by_code or _WHOLE[task] & set(words) or _MEANINGLESS.fullmatch(" ".join(words))
     return AUTOMATIC if whole else LEFT_OUT
 
@@ -100,6 +102,7 @@ def _spelt(words: list[str], task: Task) -> int | None:
         for start in range(len(words))
         for stop in range(start + 1, min(start + _LONGEST_SPELLING, len(words)) + 1)
         if (text := "".join(words[start:stop])) in spellings
+        and (text not in _ONLY_ALONE or _MEANINGLESS.fullmatch(" ".join(words[:start] + words[stop:])))
     ]
     if task == Task.TBAD:
         return max((value for _, value in found), default=None)  # "thrombosed false lumen" is thrombus
@@ -109,8 +112,20 @@ def _spelt(words: list[str], task: Task) -> int | None:
     return max(found, key=lambda hit: (hit[1] not in broad, len(hit[0])), default=("", None))[1]
 
 
-def _is_twig_or_tree(words: list[str]) -> bool:
-    return bool(re.search(r"\b((b|branch|ast) \d|side|tree|branches)", " ".join(words)))
+def _says_more_than(value: int, words: list[str]) -> bool:
+    """As "RCA tree", "LAD b2" and "aorta and coronaries" do."""
+    if value == Branch.AORTIC_ROOT:
+        return bool(_WHOLE[Task.CORONARY] & set(words))
+    return value in TRUNKS and bool(re.search(r"\b((b|branch|ast) \d|side|tree|branches)", " ".join(words)))
+
+
+def _current_number(code: Code) -> str:
+    """Older tools write the retired form of SNOMED's codes."""
+    if code.scheme not in ("SRT", "SNM3"):
+        return code.value
+    from pydicom.sr.coding import snomed_mapping
+
+    return snomed_mapping["SRT"].get(code.value, code.value)
 
 
 def _spellings(task: Task) -> dict[str, int]:
@@ -126,7 +141,8 @@ def _words(name: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name)).casefold()
     plain = re.sub(r"\(\d+\)", "", re.sub(r"(\d)(st|nd|rd|th)\b", r"\1", plain))
     words = [_ORDINALS.get(word, word) for word in re.findall(r"[^\W\d_]+|\d+", plain)]
-    words = [word for word in words if word not in ("artery", "obtuse")]
+    if words != ["ramus"]:  # beside other words, it is only Latin for a branch
+        words = [word for word in words if word not in ("artery", "obtuse", "ramus")]
     if len(words) > 1 and words[0] in _ORDINALS.values() and re.match("diag|marg|om", words[1]):
         words[:2] = words[1], words[0]
     return words

@@ -7,20 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from ctaseg.errors import InputError
-from ctaseg.findings import most_severe_first
+from ctaseg.findings import Finding, Severity, most_severe_first
 from ctaseg.images.parts import label_masks
 from ctaseg.images.resample import axial_grid, corners
 from ctaseg.images.volume import Volume
 from ctaseg.imports.files import Paths, as_paths, read_contents
 from ctaseg.imports.grids import empty_grid, painted, spanning
-from ctaseg.imports.lines import resampled, split_by_labels, tubes, without_shared_stretches
+from ctaseg.imports.lines import coronary_lines, precedence, resampled
 from ctaseg.imports.matching import guess_task, match_findings, match_structures
 from ctaseg.imports.names import AUTOMATIC
 from ctaseg.imports.placement import identity_findings, position_findings
 from ctaseg.imports.reference import Reference
 from ctaseg.imports.structures import Contents, Structure
-from ctaseg.labels import LABELS, TRUNKS, Branch, Lumen, Task
+from ctaseg.labels import LABELS, Branch, Lumen, Task
 from ctaseg.results.folder import read_result
+from ctaseg.results.origin import is_source_of
 from ctaseg.results.records import Analysis, Centerline
 from ctaseg.results.stored import RECORD
 from ctaseg.scans import Scan
@@ -83,11 +84,7 @@ def read_other(
 
 def in_painting_order(masks: list[tuple[int, Volume]], task: Task) -> list[tuple[int, Volume]]:
     """Where segments overlap, thrombus wins over its lumen, and a trunk over a branch that starts in it."""
-    return sorted(masks, key=lambda pair: pair[0] if task == Task.TBAD else _rank(pair[0]))
-
-
-def _rank(value: int) -> int:
-    return (value != Branch.AORTIC_ROOT) + (value in TRUNKS) + (value == Branch.LEFT_MAIN)
+    return sorted(masks, key=lambda pair: pair[0] if task == Task.TBAD else precedence(pair[0]))
 
 
 def _contents(paths: list[Path], reference: Reference) -> list[Contents]:
@@ -99,8 +96,14 @@ def _contents(paths: list[Path], reference: Reference) -> list[Contents]:
         Structure(table[v].name, mask, code=table[v].code) for v, mask in label_masks(result.labels).items()
     ]
     if result.task == Task.CORONARY:
-        structures += [Structure(table[line.label].name, line=line) for line in result.centerlines]
-    return [Contents(structures, result.labels)]
+        structures += [
+            Structure(line.name, line=line, code=table[line.label].code) for line in result.centerlines
+        ]
+    contents = Contents(structures, result.labels)
+    if reference.volume and reference.is_ct and not is_source_of(result, reference.volume):
+        message = "The other result was made from another scan, series or phase than this one."
+        contents.findings.append(Finding("export-of-other-scan", Severity.WARNING, message))
+    return [contents]
 
 
 def _own_grid(found: list[Contents], structures: list[Structure]) -> Volume:
@@ -127,14 +130,4 @@ def _named_by_course(masks: list[tuple[int, Volume]], grid: Volume) -> Analysis 
 def _centerlines(lines: list[Centerline], task: Task) -> list[Centerline]:
     if task == Task.TBAD:
         return [replace(line, label=max(line.label, int(Lumen.TRUE))) for line in lines]
-    if any(line.label == AUTOMATIC for line in lines):
-        from ctaseg.anatomy.coronary.analysis import analyse
-
-        labels = analyse(tubes(lines)).labels
-        lines = [
-            p
-            for line in lines
-            for p in (split_by_labels(line, labels) if line.label == AUTOMATIC else [line])
-        ]
-    ordered = sorted(lines, key=lambda line: (-_rank(line.label), line.label, -len(line.points)))
-    return without_shared_stretches([replace(line, parent=None) for line in ordered])
+    return coronary_lines([line for line in lines if line.label != Branch.AORTIC_ROOT])

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -84,10 +85,17 @@ def _runs(rows: list[Row], points: np.ndarray) -> Iterator[tuple[str, np.ndarray
     """Each line's name and row numbers. A column that names each point, as Slicer's does, names no line."""
     columns = [[cells[name] for _, cells in rows] for name in _NAMES if name in rows[0][1]]
     names = next((names for names in columns if len(set(names)) <= len(rows) / 2), [""] * len(rows))
-    for name, group in groupby(range(len(rows)), key=lambda row: names[row].casefold()):
+    for name, group in groupby(range(len(rows)), key=lambda row: _spelling(names[row])):
         numbers = np.array(list(group))
         steps = np.linalg.norm(np.diff(points[numbers], axis=0), axis=1)
         longest = max(_JUMP_MM, 5 * float(np.median(steps))) if steps.size else 0
         for run in np.split(numbers, np.flatnonzero(steps > longest) + 1):
-            if len(run) > 1:
-                yield name and names[run[0]], run
+            if len(run) == 1:
+                raise InputError(
+                    f"line {rows[run[0]][0]} is a lone point: its name or place differs from those around it"
+                )
+            yield name and names[run[0]], run
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"\W", "", unicodedata.normalize("NFKC", name).casefold())

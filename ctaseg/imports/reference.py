@@ -53,8 +53,11 @@ class Reference:
         return float((sample(self.volume, points, order=0) > _ENHANCED_HU).mean())
 
     def findings_if_ras(self, points: np.ndarray) -> list[Finding]:
-        """For a file that does not state its convention: a finding if only RAS fits the scan."""
-        if self.share_on_contrast(points) > 0.2 or self.share_on_contrast(swap_lps_ras(points)) < 0.7:
+        """For a file that does not state its convention: a finding if only RAS fits the scan.
+
+        The points of a surface lie on the lumen's edge, so only about half of them are on contrast.
+        """
+        if self.share_on_contrast(points) > 0.1 or self.share_on_contrast(swap_lps_ras(points)) < 0.4:
             return []
         message = "The export fits the scan only if its coordinates are RAS, so it was read that way."
         return [Finding("export-read-as-ras", Severity.WARNING, message)]

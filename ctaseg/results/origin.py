@@ -26,16 +26,18 @@ def probe(scan: Volume, grid: Volume) -> list[int]:
     return sample(scan, grid.to_lps(indices), order=0, outside=0).astype(int).tolist()
 
 
-def ensure_source_of(result: Result, scan: Volume) -> None:
-    """Refuse a scan that is not the one that the result was made from."""
-    if PROBE in result.source:
-        stored = np.array(result.source[PROBE])
-        differences = (np.array(probe(scan, result.labels)) - stored)[stored >= np.median(stored)]
-        fits = np.mean(np.abs(differences - np.median(differences)) <= 2) >= 0.8  # an offset may be corrected
-    else:  # a named mask came without a scan, so only its place can be checked
+def is_source_of(result: Result, scan: Volume) -> bool:
+    if PROBE not in result.source:  # a mask that came without a scan: only its place can be checked
         occupied = result.labels.crop(result.labels.occupied_box())
-        fits = scan.contains(occupied.to_lps([np.zeros(3), np.array(occupied.shape) - 1])).all()
-    if not fits:
+        return bool(scan.contains(occupied.to_lps([np.zeros(3), np.array(occupied.shape) - 1])).all())
+    stored = np.array(result.source[PROBE])
+    # Reading may have corrected an offset, and padding among the darker half.
+    differences = (np.array(probe(scan, result.labels)) - stored)[stored >= np.median(stored)]
+    return bool(np.mean(np.abs(differences - np.median(differences)) <= 2) >= 0.8)
+
+
+def ensure_source_of(result: Result, scan: Volume) -> None:
+    if not is_source_of(result, scan):
         raise InputError(
             "This scan is not the one that was segmented: it is another patient, series or phase, or was "
             "resampled. Give the original (--source, --series, --phase)."

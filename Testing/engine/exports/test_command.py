@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ctaseg.cli.app import main
+from ctaseg.images.files import read_image
+from ctaseg.results.folder import write_corrected, write_result
+from ctaseg.results.origin import remember_source
+from support.cases import assert_same_place, dissection, read_with_dcmqi, validator_errors
+from support.ct_files import ct_slices, reordered, save_slices
+
+LUMENS = {"122360": 1, "122361": 2, "396339007": 3}
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+@pytest.fixture
+def folder(tmp_path, result, scan):
+    write_result(replace(result, source=scan.description), scan.volume, tmp_path / "résultat 1", report=False)
+    return tmp_path / "résultat 1"
+
+
+def test_the_series_is_found_again_though_the_result_does_not_name_it(folder, scan):
+    series = scan.dicom_files[0].parent
+    remember_source(folder, series)
+    assert series.name not in (folder / "result.json").read_text("utf-8")
+    assert run("export", folder) == 0
+    names = {path.name for path in (folder / "exports").iterdir()}
+    assert {"segmentation.dcm", "rtstruct.dcm", "measurements.dcm", "labels.nii.gz", "report.html"} <= names
+
+
+def test_without_its_series_dicom_is_asked_for_and_the_rest_is_written(folder, capsys):
+    assert run("export", folder, "-f", "seg") == 2
+    assert "--source" in capsys.readouterr().err
+    assert run("export", folder) == 0
+    assert "No DICOM was written" in capsys.readouterr().err
+    assert (folder / "exports" / "measurements.csv").exists()
+
+
+def test_a_result_of_a_converted_file_is_tied_to_its_series_and_to_no_other(tmp_path, result, capsys):
+    ct, labels = dissection()
+    turned = [reordered(volume, (2, 1, 0), (1, -1, 1)) for volume in (ct, labels)]
+    write_result(replace(result, labels=turned[1]), turned[0], tmp_path / "r", report=False)
+    other_phase = save_slices(ct_slices(dissection(seed=1)[0]), tmp_path / "other")
+    assert run("export", tmp_path / "r", "-f", "seg", "--source", other_phase) == 2
+    assert "not the one that was segmented" in capsys.readouterr().err
+    assert (
+        run("export", tmp_path / "r", "-f", "seg", "--source", save_slices(ct_slices(ct), tmp_path / "ct"))
+        == 0
+    )
+    back = read_with_dcmqi(tmp_path / "r" / "exports" / "segmentation.dcm", tmp_path / "back", LUMENS)
+    assert_same_place(back, labels)
+
+
+def test_a_correction_is_what_is_exported(folder, result, capsys):
+    corrected = replace(result, labels=result.labels.with_array(np.minimum(result.labels.array, 1)))
+    write_corrected(corrected, None, folder, "Ann", report=False)
+    exported = folder / "exports" / "labels.nii.gz"
+    assert run("export", folder, "-f", "nifti") == 0
+    assert read_image(exported).array.max() == 1
+    assert run("export", folder, "-f", "nifti", "--automatic", "--overwrite") == 0
+    assert read_image(exported).array.max() == 3
+    write_corrected(corrected, None, folder, "Bo", report=False)
+    assert run("export", folder, "-f", "csv") == 2
+    assert "Several readers" in capsys.readouterr().err
+
+
+def test_the_result_folder_itself_is_not_written_into(folder, capsys):
+    assert run("export", folder, "-f", "report", "-o", folder, "--overwrite") == 2
+    assert "is a result folder" in capsys.readouterr().err
+
+
+def test_a_real_series_goes_through_segment_and_export(data, tmp_path):
+    assert run("segment", "tbad", data / "scans" / "abdomen-arterial-dicom", "-o", tmp_path / "r") == 0
+    assert run("export", tmp_path / "r", "-f", "seg,rtstruct,sr") == 0
+    labels = read_image(tmp_path / "r" / "segmentation.seg.nrrd")
+    assert labels.array.any()
+    exports = tmp_path / "r" / "exports"
+    assert_same_place(read_with_dcmqi(exports / "segmentation.dcm", tmp_path / "back", LUMENS), labels)
+    assert [validator_errors(path) for path in exports.iterdir()] == [[], [], []]
