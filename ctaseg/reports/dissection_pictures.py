@@ -60,6 +60,8 @@ def _projection(labels: np.ndarray) -> np.ndarray:
 
 def overview(result: Result, labels: Volume, scan: Volume | None) -> Picture:
     cube = resample_labels(labels, axial_grid(corners(labels), 1.2)).array
+    spare = max(cube.shape[1:]) - np.array(cube.shape[1:])  # equal widths give both views one scale
+    cube = np.pad(cube, [(0, 0), *((n // 2, n - n // 2) for n in spare)])
     panels = [
         ("From the front", _projection(cube.transpose(0, 2, 1))),
         ("From the left", _projection(cube[..., ::-1])),
