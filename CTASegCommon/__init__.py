@@ -1,0 +1,1 @@
+"""The Slicer code that CoronarySeg and TBADSeg share."""

@@ -1,0 +1,1 @@
+"""Running the worker and waiting for it, without ever blocking the interface."""

@@ -1,0 +1,89 @@
+"""Step 1: choose or open a scan, and segment it."""
+
+from functools import partial
+
+from slicer.i18n import tr as _
+
+from CTASegCommon import application
+from CTASegCommon.panels import controls
+from CTASegCommon.room.reading_room import ReadingRoom
+
+
+class SegmentPanel:
+    def __init__(self, room: ReadingRoom) -> None:
+        self._room, desk = room, room.desk
+        self.volume = application.volume_selector()
+        self.volume.toolTip = _("The CT angiogram to segment.")
+        self.volume.connect("currentNodeIDChanged(QString)", lambda: self._chosen())
+        self.open_folder = controls.button(
+            _("Open DICOM folder…"),
+            _("Open a study. CTASeg finds its angiogram and chooses the cardiac phase."),
+            controls.asking(application.ask_for_folder, _("Open a DICOM folder"), room.opening.open),
+        )
+        self.open_file = controls.button(
+            _("Open file…"),
+            _("Open NRRD, NIfTI, MetaImage, or a zip of a DICOM folder."),
+            controls.asking(application.ask_for_file, _("Open a scan"), room.opening.open),
+        )
+        self.example = controls.button(
+            _("Example"), _("Make a simulated scan to try the module on."), room.opening.open_phantom
+        )
+        self.series = controls.choice(
+            _("The series and phase that was read. Choose another."), room.opening.choose
+        )
+        self.segment = controls.button(
+            _("Segment"), _("Runs in the background, on this machine."), room.segment
+        )
+        self.segment.styleSheet, self.segment.minimumHeight = "font-weight: bold", 34
+        self._opening = controls.row(self.open_folder, self.open_file, self.example)
+        self._series = controls.field(_("Series"), self.series)
+        self.widget = controls.column(
+            self._opening, controls.field(_("Scan"), self.volume), self._series, self.segment
+        )
+        self._refreshing = False
+        desk.select(self.volume.currentNode())
+
+    def refresh(self) -> None:
+        desk, opening = self._room.desk, self._room.opening
+        if desk.volume and desk.volume is not self.volume.currentNode():
+            self._refreshing = True
+            self.volume.setCurrentNodeID(desk.volume.GetID())
+            self._refreshing = False
+        controls.set_choices(self.series, opening.choices, opening.chosen)
+        self._series.setVisible(bool(opening.choices))
+        self._opening.enabled = self._series.enabled = not desk.activity.busy
+        self.segment.enabled = desk.volume is not None and not desk.activity.busy
+
+    def _chosen(self) -> None:
+        if not self._refreshing:
+            self._room.desk.select_soon(self.volume.currentNode())
+
+
+class WindowPanel:
+    """Window presets and the slab MIP, which every step needs."""
+
+    def __init__(self, room: ReadingRoom) -> None:
+        self._desk, presenter = room.desk, room.presenter
+        presets = {
+            _("Angio"): room.desk.specialty.window,
+            _("Soft tissue"): (400, 40),
+            _("Calcium"): (1600, 500),
+        }
+        self.presets = {
+            name: controls.button(
+                name,
+                _("Window {0} HU, level {1} HU.").format(*window),
+                partial(presenter.set_window, window),
+            )
+            for name, window in presets.items()
+        }
+        self.slab = controls.button(
+            _("Slab MIP"),
+            _("Show the brightest value within 10 mm in the slice views."),
+            lambda: presenter.set_slab(self.slab.checked),
+            checkable=True,
+        )
+        self.widget = controls.row(*map(controls.narrow, [*self.presets.values(), self.slab]))
+
+    def refresh(self) -> None:
+        self.widget.enabled = self._desk.volume is not None

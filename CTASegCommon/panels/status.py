@@ -1,0 +1,59 @@
+"""What stays in sight at every step: the job, its bar, and the findings."""
+
+import qt
+from slicer.i18n import tr as _
+
+from ctaseg.findings import Severity
+from CTASegCommon.jobs.activity import State
+from CTASegCommon.panels import controls
+from CTASegCommon.room.desk import Desk, Step
+
+_BOX = "padding: 5px; border-radius: 3px; "
+STYLES = {
+    Severity.URGENT: _BOX + "background: #c92a2a; color: white; font-weight: bold",
+    Severity.WARNING: _BOX + "background: #fff3bf; color: #4a3b00",
+    Severity.NOTE: "",
+}
+_FAILED = _BOX + "background: #ffe3e3; color: #7a1414"
+_PLAIN = _BOX + "background: #e3eefb; color: #12304f"
+
+
+class StatusPanel:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self.message, self.summary = controls.label(), controls.label()
+        self.message.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
+        self.bar = qt.QProgressBar()
+        self.cancel = controls.button(
+            _("Cancel"), _("Stop, and leave the scene as it was."), desk.activity.cancel
+        )
+        self._job = controls.row(self.bar, self.cancel, stretch=self.bar)
+        self.findings = {severity: controls.label() for severity in Severity}
+        for severity, label in self.findings.items():
+            label.styleSheet = STYLES[severity]
+        urgent, *others = self.findings.values()
+        self.widget = controls.column(urgent, self.summary, *others, self.message, self._job)
+        desk.activity.progressed.connect(self._show_job)
+
+    def refresh(self) -> None:
+        desk = self._desk
+        result = desk.case.latest.result if desk.case and not desk.blinded else None
+        controls.set_text(self.summary, desk.specialty.summary(result) if result else "")
+        for severity, label in self.findings.items():
+            # Notes give way to the work. Warnings never do.
+            wanted = (
+                result.findings
+                if result and (severity != Severity.NOTE or desk.step in (None, Step.EXPORT))
+                else []
+            )
+            controls.set_text(label, "\n".join(f.message for f in wanted if f.severity == severity))
+        self._show_job()
+
+    def _show_job(self) -> None:
+        activity = self._desk.activity
+        controls.set_text(self.message, activity.message)
+        self.message.styleSheet = _FAILED if activity.state == State.FAILED else _PLAIN
+        self._job.setVisible(activity.busy)
+        self.cancel.enabled = activity.state == State.WORKING
+        self.bar.setRange(0, 0 if activity.fraction is None or not activity.busy else 100)
+        self.bar.value = round(100 * (activity.fraction or 0))

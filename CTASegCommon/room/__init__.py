@@ -1,0 +1,1 @@
+"""What the reading room knows and does, free of Qt."""

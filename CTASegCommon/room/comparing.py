@@ -1,0 +1,132 @@
+"""The other tool's export beside ours."""
+
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from ctaseg.errors import InputError
+from ctaseg.review.ratings import OURS, THEIRS
+from ctaseg.review.tables import TextTable
+from ctaseg.worker.parcels import Parcel
+from CTASegCommon.jobs.job import breath
+from CTASegCommon.room.desk import Desk, Step
+from CTASegCommon.scene import segments, views
+from CTASegCommon.scene.case import Case
+from CTASegCommon.scene.volumes import add_node, remove_node, to_world
+
+
+def agreement_legend() -> dict[int, tuple[str, tuple[int, int, int]]]:
+    """By the values of `ctaseg.compare.comparison.Agreement`. The colours stay apart for the colour-blind."""
+    return {
+        1: (_("Both"), (190, 190, 190)),
+        2: (_("Only {method}").format(method=OURS), (0, 130, 230)),
+        3: (_("Only {method}").format(method=THEIRS), (240, 150, 0)),
+        4: (_("Named differently"), (210, 90, 190)),
+    }
+
+
+class Comparing:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self.overlay = False
+        self.place = -1  # the disagreement that the views are at
+        self.pictures: list[tuple[str, bytes]] = []  # caption and PNG; they have no place in the scan
+        self.refused: list[str] = []  # an export that the user may yet vouch for
+        desk.case_changed.connect(self._reset)
+
+    @property
+    def found(self) -> dict[str, Any]:
+        case = self._desk.case
+        return case.recall("comparison", {}) if case and case.theirs.exists else {}
+
+    @property
+    def table(self) -> TextTable | None:
+        return TextTable(**self.found["table"]) if self.found else None
+
+    @property
+    def matches(self) -> dict[str, int]:
+        return self._desk.case.recall("export", {}).get("matches", {}) if self._desk.case else {}
+
+    def load(
+        self, paths: list[str], trust_frame: bool = False, matches: dict[str, int] | None = None
+    ) -> None:
+        self._desk.start_on_case(
+            _("Reading the export…"), lambda case: self.read(case, paths, trust_frame, matches)
+        )
+
+    def rematch(self, name: str, value: int) -> None:
+        """Gives one of their structures another label, or leaves it out."""
+        if self._desk.case:
+            export = self._desk.case.recall("export")
+            self.load(export["paths"], export["trust_frame"], export["chosen"] | {name: value})
+
+    def show_overlay(self, overlay: bool) -> None:
+        self.overlay = overlay
+        self._desk.changed.emit()
+
+    def step(self, by: int) -> None:
+        """To the next smaller disagreement, or the next larger."""
+        if (case := self._desk.case) and (places := self.found.get("places")):
+            self.place = (max(self.place, 0) + by if self.place >= 0 or by < 0 else 0) % len(places)
+            point = to_world(case.volume, places[self.place]["point"])
+            views.jump_to(point, self._desk.specialty.close_up_mm)
+            views.aim(point)
+            self._desk.changed.emit()
+
+    async def read(
+        self, case: Case, paths: list[str], trust_frame: bool = False, matches: dict[str, int] | None = None
+    ) -> None:
+        desk, pictures = self._desk, []
+        export = {"paths": paths, "trust_frame": trust_frame}
+        self.refused = []
+        try:
+            async with desk.scan(case.volume) as scan:
+                reply = await desk.ask(
+                    "read_export",
+                    read=lambda folder: pictures.extend(map(Path.read_bytes, sorted(folder.glob("*.png")))),
+                    scan=scan,
+                    task=desk.task,
+                    matches=matches or {},
+                    **export,
+                )
+        except InputError as error:
+            if "--trust-frame" not in str(error):
+                raise
+            self.refused = paths
+            raise InputError(str(error).replace("--trust-frame", _("Load anyway"))) from error
+        theirs: Parcel = reply["parcel"]
+        if theirs.voxels.indices.size or theirs.result.centerlines:
+            await self._compare(case, theirs)
+        elif not pictures:
+            raise InputError(_("Nothing in the export has a name that CTASeg knows. Match its names below."))
+        case.remember("export", export | {"matches": reply["matches"], "chosen": matches or {}})
+        if desk.case and case.node is desk.case.node:
+            self.place, self.pictures = -1, list(zip(reply["pictures"], pictures, strict=True))
+            desk.go_to(desk.step or Step.COMPARE)
+
+    async def _compare(self, case: Case, theirs: Parcel) -> None:
+        ours, given = case.automatic.parcel(), Parcel(theirs.result, theirs.voxels)
+        found = await self._desk.ask("compare", ours=ours, theirs=given, names=[OURS, THEIRS])
+        agreement: Parcel = found.pop("parcel")
+        case.theirs.put_labels(theirs, case.title_of(case.theirs))
+        case.remember("comparison", found)
+        remove_node(case.extra("agreement"))
+        if agreement.surfaces and not case.recall("blinded"):
+            case.set_extra("agreement", _agreement_node(agreement))
+        await breath()
+        await case.theirs.update_curves()
+
+    def _reset(self) -> None:
+        self.overlay, self.place, self.pictures, self.refused = False, -1, [], []
+
+
+def _agreement_node(agreement: Parcel) -> Any:
+    node = add_node("vtkMRMLSegmentationNode", _("Agreement"))
+    node.CreateDefaultDisplayNodes()
+    node.SetDisplayVisibility(False)
+    made = {str(value): segments.plain_segment(value, *look) for value, look in agreement_legend().items()}
+    segments.fill_segmentation(node, made, agreement.voxels, agreement.result.labels, agreement.surfaces)
+    node.GetDisplayNode().SetSegmentOpacity3D("1", 0.35)
+    node.GetDisplayNode().SetSegmentOpacity2DFill("1", 0.2)
+    return node

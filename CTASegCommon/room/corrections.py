@@ -1,0 +1,193 @@
+"""One reader's corrections of one case: their history, and keeping them safe.
+
+Each change goes into a draft file at once, with no help from the worker. The worker then measures it and
+writes the corrected result, and the draft is removed.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import slicer
+from slicer.i18n import tr as _
+
+from ctaseg.results.stored import RECORD, corrected_folder, read_record
+from ctaseg.worker.parcels import Parcel
+from CTASegCommon import application
+from CTASegCommon.jobs.job import breath
+from CTASegCommon.room.desk import Desk
+from CTASegCommon.scene.case import Case
+from CTASegCommon.scene.volumes import in_scene
+
+UNDO_STEPS = 30
+_PAUSE_SECONDS = 0.4  # after a stroke in the editor
+
+
+class Corrections:
+    def __init__(self, desk: Desk, case: Case, reader: str) -> None:
+        self._desk, self.case, self.layer, self.reader = desk, case, case.corrected, reader
+        self.undone: list[Parcel] = []
+        self.earlier: list[Parcel] = []
+        self.version = 0  # counts the times that the segments were replaced
+        self._state: Parcel | None = None
+        self._unsaved: Parcel | None = None
+        self._saving = False
+        self._observed: tuple[application.Node, int] | None = None
+        self._pause = application.Countdown(self.take_in_edits)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the measurements and the files are those of the labels."""
+        return not self._unsaved and not self._pause.running
+
+    @property
+    def folder(self) -> Path:
+        return corrected_folder(self.case.folder, self.reader)
+
+    @property
+    def draft(self) -> Path:
+        return self.folder.with_name(self.folder.name + "-unsaved.npz")
+
+    async def current(self) -> Parcel:
+        """The corrected layer's content. The layer is begun as a copy of the automatic one."""
+        if not self.layer.exists:
+            await self._show(self.case.automatic.parcel())
+        self.take_in_edits()
+        assert self._state
+        return self._state
+
+    async def apply(self, parcel: Parcel) -> None:
+        before = await self.current()
+        await self._show(parcel)
+        self._remember(before)
+        self._keep()
+        await self.layer.update_curves()
+
+    async def travel(self, source: list[Parcel], target: list[Parcel]) -> None:
+        """Undo or redo, by the order of the two histories."""
+        present = await self.current()
+        if source:
+            await self._show(replace(source[-1], result=replace(source[-1].result, corrected=True)))
+            source.pop()
+            target.append(present)
+            self._keep()
+            await self.layer.update_curves()
+
+    def take_in_edits(self) -> None:
+        """Notices what was done to the segments by hand, in any module."""
+        self._pause.stop()
+        if not in_scene(self.case.node) or not self.layer.exists:
+            return
+        with self._desk.activity.reporting():
+            self._observe()
+            now = self.layer.parcel()
+            if now.voxels.checksum == self.layer.checksum:
+                self._state = now
+                return
+            if self._state:
+                self._remember(self._state)
+            self._state = replace(now, result=replace(now.result, corrected=True))
+            self.layer.put_record(self._state.result, now.voxels)
+            self._keep()
+            self._desk.changed.emit()
+
+    async def resume(self) -> None:
+        """Brings the scene up to what is on disk: after Segment, a kill, or a scene that was saved earlier."""
+        self.take_in_edits()
+        if self._unsaved:
+            return
+        if self.draft.exists():
+            parcel = Parcel.read(self.draft)
+        elif (self.folder / RECORD).exists():
+            stored = read_record(self.folder)["segmentation_sha256"]
+            if self.layer.exists and stored == self.case.recall("stored"):
+                return
+            async with self._desk.scan(self.case.volume) as scan:
+                parcel = (await self._desk.ask("reopen", scan=scan, task=self.case.task, folder=self.folder))[
+                    "parcel"
+                ]
+            self.case.remember("stored", stored)
+        elif self.layer.exists and self.layer.result.corrected:
+            return self._keep()
+        else:
+            return
+        before = await self.current()
+        await self._show(parcel)
+        if before.voxels.checksum != parcel.voxels.checksum:
+            self._remember(before)
+            self._desk.activity.say(_("Your latest corrections of this scan were restored."))
+        if self.draft.exists():
+            self._keep()
+        await self.layer.update_curves()
+
+    async def settle(self) -> None:
+        self.take_in_edits()
+        while self._saving:
+            await breath()
+        await self._save()
+
+    def close(self) -> None:
+        if self._pause.running:
+            self.take_in_edits()
+        self._stop_observing()
+
+    async def _show(self, parcel: Parcel) -> None:
+        if not parcel.surfaces:
+            parcel = (await self._desk.ask("outline", parcel=parcel))["parcel"]
+        self._stop_observing()
+        self.layer.put_labels(parcel, _("CTASeg corrected"))
+        self._state = Parcel(parcel.result, parcel.voxels)
+        self.version += 1
+        self._observe()
+        self._desk.changed.emit()
+
+    def _remember(self, before: Parcel) -> None:
+        self.earlier[:] = [*self.earlier, before][-UNDO_STEPS:]
+        self.undone.clear()
+
+    def _keep(self) -> None:
+        self._unsaved = self._state
+        if self._state:
+            with self._desk.activity.reporting():
+                self._state.write(self.draft)
+            if not self._saving:
+                self._desk.activity.start_unseen(self._save())
+
+    async def _save(self) -> None:
+        if not self._unsaved:
+            return
+        desk, folder, draft, self._saving = self._desk, self.case.folder, self.draft, True
+        try:
+            async with desk.scan(self.case.volume) as scan:
+                while parcel := self._unsaved:
+                    reply = await desk.ask(
+                        "save_corrections",
+                        background=True,
+                        scan=scan,
+                        parcel=parcel,
+                        folder=folder,
+                        reader=self.reader,
+                    )
+                    if self._unsaved is parcel:
+                        self._unsaved = None
+                        draft.unlink(missing_ok=True)
+        finally:
+            self._saving = False
+        if in_scene(self.case.node) and self.layer.exists and self.layer.checksum == self._state_checksum():
+            self.case.remember("stored", reply["stored"])
+            self.layer.put_record(reply["parcel"].result)
+            await self.layer.update_curves()
+
+    def _state_checksum(self) -> str | None:
+        return self._state.voxels.checksum if self._state else None
+
+    def _observe(self) -> None:
+        node = self.layer.segmentation
+        if not self._observed or self._observed[0] is not node:
+            self._stop_observing()
+            event = slicer.vtkSegmentation.SourceRepresentationModified
+            self._observed = node, node.AddObserver(event, lambda *_event: self._pause.start(_PAUSE_SECONDS))
+
+    def _stop_observing(self) -> None:
+        if self._observed:
+            self._observed[0].RemoveObserver(self._observed[1])
+        self._observed = None

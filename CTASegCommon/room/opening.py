@@ -1,0 +1,100 @@
+"""Opening a scan from disk, with the engine's choice of series and phase or the user's."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from ctaseg.errors import InputError
+from ctaseg.images.files import image_stem
+from CTASegCommon.application import Node
+from CTASegCommon.room.desk import Desk
+from CTASegCommon.room.engine import Engine
+from CTASegCommon.scene.volumes import SOURCE, ScanFile
+
+
+def source_of(volume: Node) -> dict[str, Any]:
+    return json.loads(volume and volume.GetAttribute(SOURCE) or "{}")
+
+
+class Opening:
+    def __init__(self, desk: Desk, engine: Engine) -> None:
+        self._desk, self._engine = desk, engine
+        self._path = ""
+        self._choices: list[dict[str, Any]] = []
+        self._undecided = False
+        desk.case_changed.connect(lambda: setattr(self, "_undecided", False))
+
+    @property
+    def choices(self) -> list[str]:
+        """The series and phases of the study in hand, if there is more than one."""
+        relevant = self._undecided or source_of(self._desk.volume).get("path") == self._path
+        return list(map(_title, self._choices)) if relevant and len(self._choices) > 1 else []
+
+    @property
+    def chosen(self) -> int:
+        source = {} if self._undecided else source_of(self._desk.volume).get("description", {})
+        for index, choice in enumerate(self._choices):
+            same_series = choice["series"] in (str(source.get("series_number")), source.get("series", "")[:8])
+            if same_series and choice["phase"] in (None, source.get("phase")):
+                return index
+        return -1
+
+    def open(self, path: str) -> None:
+        self._desk.start(_("Reading the scan…"), self.read(Path(path)))
+
+    def choose(self, index: int) -> None:
+        choice = self._choices[index]
+        self._desk.start(
+            _("Reading the scan…"), self.read(Path(self._path), choice["series"], choice["phase"])
+        )
+
+    def open_phantom(self) -> None:
+        simulator, spacing = self._desk.specialty.phantom
+        work = self._receive(_("Simulated scan"), "simulate_scan", simulator=simulator, spacing=spacing)
+        self._desk.start(_("Simulating a scan…"), work)
+
+    async def read(
+        self, path: Path, series: str | None = None, phase: str | None = None, name: str = ""
+    ) -> Node:
+        try:
+            volume = await self._receive(
+                name or image_stem(path), "open_scan", path=path, series=series, phase=phase
+            )
+        except InputError as error:
+            await self._list(path)
+            self._undecided = len(self._choices) > 1
+            if self._undecided and series is None:
+                raise InputError(str(error).replace("--series", _("Series, below"))) from error
+            raise
+        self._desk.activity.start_unseen(self._list(path))
+        return volume
+
+    async def _receive(self, name: str, request: str, **arguments: Any) -> Node:
+        desk = self._desk
+        await self._engine.ensure_packages()
+        file = ScanFile(desk.worker.scratch)
+        try:
+            reference = await desk.worker.ask(request, file=file.path, **arguments)
+            phase = reference["source"]["description"].get("phase")
+            await file.read(reference, f"{name} {phase}" if phase else name, desk.specialty.window)
+        except BaseException:
+            file.remove()
+            raise
+        desk.select(file.node)
+        desk.keep_scan(file)
+        return file.node
+
+    async def _list(self, path: Path) -> None:
+        if str(path) != self._path:
+            self._path, self._choices = str(path), []
+            with suppress(InputError):  # opening has said what is wrong
+                found = await self._desk.worker.ask("series_in", background=True, path=path)
+                self._choices = found if str(path) == self._path else self._choices
+
+
+def _title(choice: dict[str, Any]) -> str:
+    parts = [f"{choice['series']}: {choice['description']}", choice["phase"]]
+    return ", ".join([*filter(None, parts), _("{count} slices").format(count=choice["slices"])])

@@ -1,0 +1,90 @@
+"""Walking along one vessel: its reformat, the cross-section, and the views that follow."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ctaseg.anatomy.curves import Frames, arc_lengths
+from ctaseg.images.volume import Volume
+from ctaseg.results.records import Result
+from CTASegCommon.events import Signal
+from CTASegCommon.room.specialty import Specialty, Vessel
+from CTASegCommon.scene import views
+from CTASegCommon.scene.layer import Layer
+from CTASegCommon.scene.layouts import SECTION
+from CTASegCommon.scene.reformat_view import ReformatView
+from CTASegCommon.scene.volumes import to_world, volume_of
+
+
+class Walk:
+    def __init__(self, specialty: Specialty) -> None:
+        self._specialty, self._view = specialty, ReformatView()
+        self.vessel: Vessel | None = None
+        self.positions = np.zeros(1)
+        self.index = 0
+        self.angle = 0
+        self.moved = Signal()
+        self._shown: tuple[Result, int, bool, bool] | None = None
+        self._labels: tuple[Result, Volume] | None = None
+
+    def show(self, layer: Layer, label: int, *, outlined: bool, plain: bool) -> bool:
+        """Says whether this is another vessel than before. `plain` and no outline hide which method it is."""
+        wanted = (layer.result, label, outlined, plain)
+        if wanted == self._shown:
+            return False
+        same = self._shown is not None and (self._layer.role, self._shown[1]) == (layer.role, label)
+        self._shown, self._layer, self._outlined = wanted, layer, outlined
+        self.vessel = vessel = self._specialty.vessel(layer.result, label)
+        if vessel is None:
+            self._view.clear()
+            self.moved.emit()
+            return not same
+        if plain:
+            self.vessel = replace(vessel, stretches=[], series=vessel.series if outlined else [])
+        position = self.positions[self.index] if same else vessel.start_mm
+        self.positions, self._frames = arc_lengths(vessel.points), Frames.along(vessel.points)
+        self._draw()
+        self.move_to(position)
+        return not same
+
+    def hide(self) -> None:
+        self._shown = self._labels = self.vessel = None
+        self._view.remove()
+
+    def turn(self, angle: int) -> None:
+        self.angle = angle
+        if self.vessel:
+            self._draw()
+            self.move_to(self.positions[self.index])
+
+    def move_to(self, position_mm: float) -> None:
+        if not self.vessel:
+            return
+        self.index = index = int(np.abs(self.positions - position_mm).argmin())
+        frames, volume = self._frames, self._layer.volume
+        point = to_world(volume, frames.points[index])
+        right, up = (
+            to_world(volume, frames.points[index] + axes[index]) - point
+            for axes in (frames.binormals, frames.normals)
+        )
+        views.jump_to(point)
+        if section := views.slice_node(SECTION):
+            views.place_plane(section, point, right, up)
+            views.span(section, self._specialty.section_mm, self._specialty.section_mm)
+        self._view.point_at(index)
+        self.moved.emit()
+
+    def move_near(self, lps: list[float]) -> None:
+        if self.vessel:
+            self.move_to(self.positions[np.linalg.norm(self.vessel.points - lps, axis=1).argmin()])
+
+    def _draw(self) -> None:
+        assert self.vessel
+        layer, points = self._layer, self.vessel.points
+        picture = self._specialty.reformat(volume_of(layer.volume), points, self.angle, 1)
+        labels = None
+        if self._outlined and layer.has_mask:
+            if not self._labels or self._labels[0] is not layer.result:
+                self._labels = layer.result, layer.voxels().cropped(layer.result.labels)[0]
+            labels = self._specialty.reformat(self._labels[1], points, self.angle, 0).image
+        self._view.show(picture.image, picture.pixel_mm, picture.track, labels, layer)

@@ -1,0 +1,1 @@
+"""Cases and their pictures as MRML nodes."""

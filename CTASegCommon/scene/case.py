@@ -1,0 +1,111 @@
+"""A scan with all that was made of it, as one node that refers to the others."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import slicer
+from slicer.i18n import tr as _
+
+from ctaseg.errors import InputError
+from ctaseg.labels import Task
+from ctaseg.review.ratings import OURS, THEIRS
+from CTASegCommon.application import Node
+from CTASegCommon.scene.layer import Layer, Role
+from CTASegCommon.scene.volumes import add_node, remove_node, volume_of
+
+FORMAT_VERSION = 1
+_TASK = "CTASeg.Task"
+_EXTRAS = ("agreement", "landmarks")
+
+
+class Case:
+    def __init__(self, node: Node) -> None:
+        self.node, self.task = node, Task(node.GetAttribute(_TASK))
+        self.automatic, self.corrected, self.theirs = self.layers = [
+            Layer(node, self.task, role) for role in Role
+        ]
+
+    @classmethod
+    def create(cls, volume: Node, task: Task, **facts: Any) -> Self:
+        node = add_node("vtkMRMLScriptedModuleNode", "CTASeg case")
+        node.SetAttribute(_TASK, task)
+        node.SetNodeReferenceID("volume", volume.GetID())
+        case = cls(node)
+        for key, value in {"format_version": FORMAT_VERSION, **facts}.items():
+            case.remember(key, value)
+        return case
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        nodes = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
+        return [cls(node) for node in nodes if node.GetAttribute(_TASK)]
+
+    @property
+    def volume(self) -> Node:
+        return self.node.GetNodeReference("volume")
+
+    @property
+    def folder(self) -> Path:
+        """The result folder."""
+        return Path(self.recall("folder"))
+
+    @property
+    def latest(self) -> Layer:
+        return self.corrected if self.corrected.exists else self.automatic
+
+    @property
+    def sides(self) -> list[Layer]:
+        """The uncorrected results that are there, from left to right."""
+        order = [method for _title, method in self.recall("sides", [])] or [OURS, THEIRS]
+        layers = [layer for layer in (self.automatic, self.theirs) if layer.exists]
+        return sorted(layers, key=lambda layer: order.index(layer.method))
+
+    def title_of(self, layer: Layer) -> str:
+        """What the reader may see of a method's name."""
+        return next(
+            (title for title, method in self.recall("sides", []) if method == layer.method), layer.method
+        )
+
+    def remember(self, key: str, value: Any) -> None:
+        """Plain JSON values, which are saved with the scene."""
+        self.node.SetParameter(key, json.dumps(value, default=str))
+
+    def recall(self, key: str, default: Any = None) -> Any:
+        value = json.loads(self.node.GetParameter(key) or "null")
+        return default if value is None else value
+
+    def extra(self, role: str) -> Node:
+        return self.node.GetNodeReference(role)
+
+    def set_extra(self, role: str, node: Node) -> None:
+        remove_node(self.extra(role))
+        self.node.SetNodeReferenceID(role, node.GetID())
+        self.follow_volume()
+
+    def follow_volume(self) -> None:
+        """Keeps everything under the scan's transform."""
+        nodes = [node for layer in self.layers for node in (layer.segmentation, *layer.curves)]
+        for node in filter(None, [*nodes, *map(self.extra, _EXTRAS)]):
+            if node.GetTransformNodeID() != self.volume.GetTransformNodeID():
+                node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())
+
+    def ensure_usable(self) -> None:
+        if self.recall("format_version") > FORMAT_VERSION:
+            raise InputError(_("This scene was saved by a newer CTASeg. Update CTASeg to work on it."))
+        if not volume_of(self.volume).same_grid(self.automatic.result.labels):
+            raise InputError(
+                _("The scan was moved, cropped or resampled after it was segmented. Segment it again.")
+            )
+
+    def hide(self) -> None:
+        for layer in self.layers:
+            layer.display(None)
+        for node in filter(None, map(self.extra, _EXTRAS)):
+            node.SetDisplayVisibility(False)
+
+    def remove(self) -> None:
+        for layer in self.layers:
+            layer.remove()
+        for node in (*map(self.extra, _EXTRAS), self.node):
+            remove_node(node)

@@ -1,0 +1,53 @@
+"""Centerlines as markups curves."""
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+from ctaseg.anatomy.curves import evenly_spaced
+from ctaseg.images.volume import swap_lps_ras
+from ctaseg.labels import LABELS, Task
+from ctaseg.results.records import Centerline
+from CTASegCommon.application import Node
+
+LABEL = "CTASeg.Label"
+_STEP_MM = {Task.CORONARY: 2.0, Task.TBAD: 6.0}  # Slicer draws a spline through them
+
+
+def control_points(line: Centerline, task: Task) -> np.ndarray:
+    return swap_lps_ras(evenly_spaced(line.points, _STEP_MM[task]))
+
+
+def shows(node: Node, line: Centerline, task: Task) -> bool:
+    points = control_points(line, task)
+    return (
+        (node.GetName(), node.GetAttribute(LABEL)) == (line.name, str(int(line.label)))
+        and node.GetNumberOfControlPoints() == len(points)
+        and np.allclose(slicer.util.arrayFromMarkupsControlPoints(node), points, atol=0.02)
+    )
+
+
+def add_curve(line: Centerline, task: Task) -> Node:
+    """Hidden until a view asks for it, and locked, so that a click on it reaches the scan."""
+    node = slicer.vtkMRMLMarkupsCurveNode()
+    node.SetName(line.name)
+    node.SetAttribute(LABEL, str(int(line.label)))
+    points = vtk.vtkPoints()
+    points.SetData(numpy_to_vtk(control_points(line, task), deep=True))
+    node.SetNumberOfPointsPerInterpolatingSegment(3)
+    node.SetControlPointPositionsWorld(points)
+    node.SetLocked(True)
+
+    display = slicer.vtkMRMLMarkupsDisplayNode()
+    display.SetVisibility(False)
+    label = LABELS[task].get(line.label)
+    display.SetSelectedColor(*(part / 255 for part in (label.colour if label else (255, 255, 255))))
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(False)
+    display.SetUseGlyphScale(False)
+    display.SetGlyphSize(0.1)
+    display.SetCurveLineSizeMode(display.UseLineDiameter)
+    display.SetLineDiameter(0.8)
+    node.SetAndObserveDisplayNodeID(slicer.mrmlScene.AddNode(display).GetID())
+    return slicer.mrmlScene.AddNode(node)

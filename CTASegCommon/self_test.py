@@ -1,0 +1,68 @@
+"""The self-test for the real application: Developer mode, then Reload and Test. It clears the scene.
+
+It goes through every step with the real worker, on a bundled-model run of a phantom made from code.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from CTASegCommon.jobs.activity import State
+from CTASegCommon.room.desk import Step
+from CTASegCommon.settings import settings
+
+_PATIENCE_SECONDS = 1800  # the first run may install the packages
+
+
+def run_self_test(test: Any, module_name: str) -> None:
+    slicer.mrmlScene.Clear(0)
+    slicer.util.selectModule(module_name)
+    panel = slicer.util.getModuleWidget(module_name).panel
+    results = settings.results_folder
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        settings.results_folder = folder
+        try:
+            _go_through_the_steps(test, panel, Path(folder))
+        finally:
+            settings.results_folder = results
+            slicer.mrmlScene.Clear(0)
+    test.delayDisplay("Test passed")
+
+
+def _go_through_the_steps(test: Any, panel: Any, folder: Path) -> None:
+    room, desk = panel.room, panel.room.desk
+
+    def finish(what: str) -> None:
+        test.delayDisplay(what)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not desk.activity.idle and time.monotonic() < deadline:
+            slicer.app.processEvents()
+            time.sleep(0.01)
+        test.assertTrue(
+            desk.activity.idle and desk.activity.state == State.READY, f"{what}: {desk.activity.message}"
+        )
+
+    room.opening.open_phantom()
+    finish("Making a phantom")
+    panel.segment.segment.click()
+    finish("Segmenting")
+    test.assertTrue(desk.case.automatic.has_mask and desk.case.automatic.curves)
+    room.comparing.load([str(desk.case.folder)])
+    finish("Comparing the result with itself")
+    test.assertEqual(room.comparing.found["places"], [])
+    desk.go_to(Step.REVIEW)
+    panel.review.scores[7].click()
+    finish("Rating")
+    test.assertEqual(room.rater.progress[0], 1)
+    desk.go_to(Step.CORRECT)
+    panel.correct.by_hand.collapsed = False
+    finish("Opening the Segment Editor")
+    test.assertEqual(desk.case.corrected.voxels().checksum, desk.case.automatic.checksum)
+    desk.go_to(Step.MEASURE)
+    test.assertIsNotNone(room.presenter.walk.vessel)
+    room.exporting.export(["csv"], str(folder / "export"))
+    finish("Exporting")
+    test.assertTrue(list(room.exporting.last_folder.glob("*.csv")))

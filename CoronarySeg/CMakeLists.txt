@@ -1,0 +1,1 @@
+ctaseg_add_module(CoronarySeg)

@@ -1,0 +1,34 @@
+"""The Slicer module for the true lumen, false lumen and thrombus of an aortic dissection."""
+
+import runpy
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule, ScriptedLoadableModuleTest
+
+if (_bootstrap := Path(__file__).resolve().parents[1] / "CTASegCommon" / "bootstrap.py").is_file():
+    runpy.run_path(str(_bootstrap))
+
+from CTASegCommon.module import RoomWidget, describe
+
+
+class TBADSeg(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        purpose = _("Segments and measures the true lumen, the false lumen and its thrombus.")
+        describe(parent, _("Aortic Dissection (TBADSeg)"), purpose)
+
+
+class TBADSegWidget(RoomWidget):
+    def make_panel(self) -> Any:
+        from TBADSegLib.panels import make_panel
+
+        return make_panel()
+
+
+class TBADSegTest(ScriptedLoadableModuleTest):
+    def test_every_step_on_a_phantom(self) -> None:
+        from CTASegCommon.self_test import run_self_test
+
+        run_self_test(self, "TBADSeg")

@@ -1,0 +1,1 @@
+"""The child process that runs the engine for Slicer. Slicer itself imports only `messages`, `parcels` and `processes`."""
