@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -32,9 +33,9 @@ def joined_machine(device_name: str | None, loaders: int | None) -> Iterator[Mac
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
-    distributed.init_process_group(
-        "nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo"
-    )
+    backend = "nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo"
+    # The others wait while the first process checks or scores a whole data set.
+    distributed.init_process_group(backend, timeout=timedelta(hours=12))
     try:
         yield Machine(device, distributed.get_rank(), loaders)
     finally:

@@ -17,7 +17,7 @@ from ctaseg.networks.intensity import input_channels
 from ctaseg.pipelines.dissection.straighten import OVERSHOOT_MM
 from ctaseg_training.augmentation import Augmentation
 from ctaseg_training.datasets.cache import Case
-from ctaseg_training.losses import dice_cross_entropy
+from ctaseg_training.losses import dice_cross_entropy, lumens_and_flap
 from ctaseg_training.own_cases.patches import Mixed, patch_points
 from ctaseg_training.plan import Lesson, Sample
 from ctaseg_training.simulation.aorta.anatomy import Anatomy
@@ -25,7 +25,7 @@ from ctaseg_training.simulation.aorta.drawn_body import drawn_body
 from ctaseg_training.simulation.aorta.samples import SimulatedSamples
 from ctaseg_training.simulation.fields import log_uniform, smooth_field
 
-AXIAL_PATCH, SECTIONS = (48, 64, 64), 80
+AXIAL_PATCH, SECTIONS = (48, 64, 64), 48
 DRAWN_BODIES = 4
 _REACH_MM = 70
 
@@ -116,7 +116,8 @@ def lessons(spec: ModelSpec, cases: list[Case], simulated_share: float, steps: i
     axial = Mixed(real.axial, partial(_simulated, "axial", locate, AXIAL_PATCH), simulated_share)
     sections = partial(_simulated, "straightened", lumens, (SECTIONS, *lumens.tile[1:]))
     straightened = Mixed(real.straightened, sections, simulated_share)
+    loss = lumens_and_flap if lumens.architecture["classes"] > len(lumens.classes) else dice_cross_entropy
     return {
         "locate": Lesson(axial, dice_cross_entropy, steps // 3, 2, augment=Augmentation()),
-        "lumens": Lesson(straightened, dice_cross_entropy, steps, 2, augment=Augmentation()),
+        "lumens": Lesson(straightened, loss, steps, 4, augment=Augmentation()),
     }
