@@ -34,7 +34,9 @@ def write_sr(job: Job, folder: Path) -> None:
         raise InputError("The result has no measurements for a DICOM SR. Leave that format out.")
     device = sr.DeviceObserverIdentifyingAttributes(_DEVICE_UID, name=PRODUCT, model_name=job.model_name)
     report = sr.MeasurementReport(
-        sr.ObservationContext(observer_device_context=sr.ObserverContext(coded(_DEVICE), device)),
+        sr.ObservationContext(
+            observer_device_context=sr.ObserverContext(sr.CodedConcept.from_code(coded(_DEVICE)), device)
+        ),
         procedure_reported=coded(_PROCEDURE),
         imaging_measurements=[_group(job, site, found) for site, found in by_site.items()],
     )
@@ -49,7 +51,7 @@ def write_sr(job: Job, folder: Path) -> None:
 
 
 def _group(job: Job, site: Site, found: list[Figure]) -> Any:
-    shared = {
+    shared: dict[str, Any] = {
         "finding_sites": [sr.FindingSite(coded(site.code))],
         "algorithm_id": sr.AlgorithmIdentification(job.model_name, model_version(job)),
         "measurements": list(map(_measurement, found)),
@@ -57,7 +59,7 @@ def _group(job: Job, site: Site, found: list[Figure]) -> Any:
     segment = _segment_of(site, job.segmentation)
     tracking = sr.TrackingIdentifier(segment.TrackingUID if segment else hd.UID(), site.name)
     if segment is None or job.segmentation is None:
-        return sr.MeasurementsAndQualitativeEvaluations(tracking, **shared)  # type: ignore[arg-type]
+        return sr.MeasurementsAndQualitativeEvaluations(tracking, **shared)
     reference = sr.ReferencedSegment(
         job.segmentation.SOPClassUID,
         job.segmentation.SOPInstanceUID,
@@ -66,7 +68,7 @@ def _group(job: Job, site: Site, found: list[Figure]) -> Any:
     )
     return sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
         tracking, referenced_segment=reference, **shared
-    )  # type: ignore[arg-type]
+    )
 
 
 def _segment_of(site: Site, segmentation: Dataset | None) -> Dataset | None:
@@ -90,5 +92,7 @@ def _comments(job: Job) -> sr.ContainerContentItem:
     container = sr.ContainerContentItem(
         coded(_EVALUATIONS), is_content_continuous=False, relationship_type="CONTAINS"
     )
-    container.ContentSequence = [sr.TextContentItem(coded(_COMMENT), text, "CONTAINS") for text in texts]
+    container.ContentSequence = sr.ContentSequence(
+        [sr.TextContentItem(coded(_COMMENT), text, "CONTAINS") for text in texts]
+    )
     return container

@@ -120,5 +120,6 @@ def _contour(points: np.ndarray, source: SourceSlice) -> Dataset:
 
 def _item(**attributes: Any) -> Dataset:
     item = Dataset()
-    item.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(item, keyword, value)
     return item

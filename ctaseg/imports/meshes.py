@@ -66,7 +66,7 @@ def _space_in_header(path: Path) -> str:
 def _read_obj(path: Path) -> _Mesh:
     """VTK's reader drops the names of the objects, which are the names of the vessels."""
     points: list[list[str]] = []
-    groups = defaultdict(list)
+    groups: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
     name = path.stem
     for line in path.read_text("utf-8-sig", errors="replace").splitlines():
         kind, *words = line.split() or [""]
@@ -77,11 +77,9 @@ def _read_obj(path: Path) -> _Mesh:
         elif kind == "f":
             numbers = [int(word.partition("/")[0]) for word in words]
             groups[name] += fan([number - 1 if number > 0 else len(points) + number for number in numbers])
-    if len(groups) == 1:
-        groups = defaultdict(
-            list, {path.stem if name == path.stem else f"{path.stem} {name}": groups.popitem()[1]}
-        )
-    return _Mesh(np.array(points, float), {name: np.array(faces) for name, faces in groups.items()})
+    # Of a lone object, either its own name or the file's may be the telling one.
+    prefix = f"{path.stem} " if len(groups) == 1 and path.stem not in groups else ""
+    return _Mesh(np.array(points, float), {prefix + name: np.array(faces) for name, faces in groups.items()})
 
 
 def _read_with_vtk(path: Path) -> _Mesh:

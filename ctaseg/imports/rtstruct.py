@@ -1,6 +1,7 @@
 """DICOM RT Structure Sets: closed contours become masks, and open ones centerlines."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from pydicom import Dataset
@@ -22,7 +23,8 @@ def read_rtstruct(dataset: Dataset, reference: Reference) -> Contents:
         int(observation.ReferencedROINumber): code_of(observation, "RTROIIdentificationCodeSequence")
         for observation in dataset.get("RTROIObservationsSequence", [])
     }
-    structures, outlined = [], []
+    structures: list[Structure] = []
+    outlined: list[tuple[dict[str, Any], list[np.ndarray]]] = []
     for roi in dataset.get("ROIContourSequence", []):
         number = int(roi.ReferencedROINumber)
         name = str(names.get(number) or f"ROI {number}")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctaseg.atomic import replacing, write_json
 from ctaseg.errors import InputError
+from ctaseg.findings import most_severe_first
 from ctaseg.images.files import read_image
 from ctaseg.images.volume import Volume
 from ctaseg.results.origin import PROBE, probe
@@ -58,7 +59,8 @@ def write_result(
             if report_draft:
                 report_draft.write_text(_report(result, scan), "utf-8")
             packing.result()
-        record = record_of(result) | {"segmentation_sha256": file_checksum(segmentation_draft)}
+        record = record_of(result)
+        record["segmentation_sha256"] = file_checksum(segmentation_draft)
         if scan is not None and PROBE not in result.source:
             record["source"] = result.source | {PROBE: probe(scan, result.labels)}
         record["seconds"].setdefault("write", round(time.perf_counter() - started, 3))
@@ -98,12 +100,19 @@ def _edited(result: Result, scan: Volume | None, path: Path) -> Result:
 
     labels = read_edited_labels(path, result.task, result.labels)
     analysis = analyse(result.task, labels, scan, result.centerlines)
+    # What was said of the scan still holds, and nothing tells it from what was said of the old labels.
+    renewed = {finding.code for finding in analysis.findings}
+    earlier = [
+        replace(finding, message=f"Said of the automatic result: {finding.message}")
+        for finding in result.findings
+        if finding.code not in renewed
+    ]
     return replace(
         result,
         labels=labels,
         centerlines=analysis.centerlines,
         measurements=analysis.measurements,
-        findings=analysis.findings,
+        findings=most_severe_first(analysis.findings + earlier),
         corrected=True,
     )
 

@@ -14,5 +14,5 @@ def result():
 
 
 @pytest.fixture(autouse=True)
-def own_state(tmp_path_factory, monkeypatch):
+def no_source_is_remembered(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CTASEG_STATE", str(tmp_path_factory.mktemp("state")))

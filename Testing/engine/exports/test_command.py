@@ -3,10 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ctaseg.anatomy.coronary.analysis import analyse
 from ctaseg.cli.app import main
 from ctaseg.images.files import read_image
-from ctaseg.results.folder import write_corrected, write_result
+from ctaseg.imports import read_other
+from ctaseg.labels import Task
+from ctaseg.results.folder import read_result, write_corrected, write_result
 from ctaseg.results.origin import remember_source
+from ctaseg.results.records import Result
 from support.cases import assert_same_place, dissection, read_with_dcmqi, validator_errors
 from support.ct_files import ct_slices, reordered, save_slices
 
@@ -71,6 +75,25 @@ def test_a_correction_is_what_is_exported(folder, result, capsys):
 def test_the_result_folder_itself_is_not_written_into(folder, capsys):
     assert run("export", folder, "-f", "report", "-o", folder, "--overwrite") == 2
     assert "is a result folder" in capsys.readouterr().err
+
+
+def test_a_named_real_tree_is_exported_and_read_back_under_the_same_names(data, tmp_path):
+    mask = read_image(data / "trees" / "aorta-and-coronaries.nrrd")
+    named = Result(**vars(analyse(mask.with_array(mask.array > 0))), task=Task.CORONARY)
+    write_result(named, None, tmp_path, report=False)
+    assert run("export", tmp_path, "-f", "csv,stl,centerlines") == 0
+    result = read_result(tmp_path)
+    table = (tmp_path / "exports" / "measurements.csv").read_text("utf-8")
+    for branch in result.measurements["branches"]:
+        assert f"{branch['name']},length,{branch['length_mm']},mm" in table
+    back = read_other(tmp_path / "exports", result.labels)
+    assert (
+        np.mean(back.labels.array[result.labels.array > 0] == result.labels.array[result.labels.array > 0])
+        > 0.98
+    )
+    assert sorted(line.label for line in back.centerlines) == sorted(
+        line.label for line in result.centerlines
+    )
 
 
 def test_a_real_series_goes_through_segment_and_export(data, tmp_path):

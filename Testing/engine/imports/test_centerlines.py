@@ -13,7 +13,8 @@ POINTS = np.array([[10.5, -20.25, 30], [12.5, -21, 28], [15, -22, 25.75]])
 TABLES = {
     "plain": "x,y,z\n10.5,-20.25,30\n12.5,-21,28\n15,-22,25.75\n",
     "no header": "10.5 -20.25 30\n12.5 -21 28\n15 -22 25.75\n",
-    "spreadsheet": "\ufeffExport;;\r\n\r\nX [mm];Y [mm];Z [mm]\r\n10,5;-20,25;30\r\n;;\r\n12,5;-21;28\r\n15;-22;25,75",
+    "spreadsheet": "\ufeffExport;;\r\n\r\nX [mm];Y [mm];Z [mm]\r\n"
+    "10,5;-20,25;30\r\n;;\r\n12,5;-21;28\r\n15;-22;25,75",
     "slicer": "label,r,a,s,defined\nF-1,-10.5,20.25,30,1\nF-2,-12.5,21,28,1\nF-3,-15,22,25.75,1\n",
     "reordered": "Pos Z\tindex\tPos X\tPos Y\n30\t0\t10.5\t-20.25\n28\t1\t12.5\t-21\n25.75\t2\t15\t-22\n",
 }

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from hypothesis import given
 
 from ctaseg.errors import InputError
+from ctaseg.findings import Finding, Severity
 from ctaseg.labels import LABELS, Task
 from ctaseg.results import folder as result_folder
 from ctaseg.results.folder import read_result, write_corrected, write_result
@@ -137,7 +138,8 @@ import json, pathlib, sys
 before = set(sys.modules)
 from ctaseg.results.stored import read_without_labels
 read_without_labels(pathlib.Path(sys.argv[1]))
-print(json.dumps(sorted({name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)))
+packages = {name.split(".")[0] for name in set(sys.modules) - before}
+print(json.dumps(sorted(packages - sys.stdlib_module_names)))
 """
     assert in_another_process(script, folder) == ["ctaseg", "numpy"]
 
@@ -166,6 +168,8 @@ print(json.dumps(seen))
 
 
 def test_slicer_knows_the_segments_and_what_it_saves_over_them_counts_as_a_correction(folder, result):
+    gap = Finding("missing-slices", Severity.WARNING, "Slices are missing.")
+    write_result(replace(result, findings=[gap]), CT, folder, report=False)
     seen = in_another_process(SAVE_OVER_IN_SLICER, folder / "segmentation.seg.nrrd", TERMINOLOGY)
     assert seen == [
         [label.name, list(label.colour), label.code.value] for label in LABELS[Task.TBAD].values()
@@ -174,6 +178,7 @@ def test_slicer_knows_the_segments_and_what_it_saves_over_them_counts_as_a_corre
         write_result(result, None, folder, report=False)
     edited = read_result(folder)
     assert edited.corrected
+    assert gap.code in [finding.code for finding in edited.findings]
     assert edited.labels.same_grid(LUMENS)
     np.testing.assert_array_equal(edited.labels.array, np.array([0, 1, 0, 2])[LUMENS.array])
     assert edited.measurements["volumes_ml"]["false_lumen"] == result.measurements["volumes_ml"]["thrombus"]
