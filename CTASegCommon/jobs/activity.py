@@ -30,6 +30,7 @@ class Activity:
         self.state, self.message = State.READY, ""
         self.fraction: float | None = None  # None while the length is unknown
         self.changed, self.progressed = Signal(), Signal()
+        self._opening_message = ""
         self._job: Job | None = None
         self._unseen: set[Job] = set()
 
@@ -79,6 +80,11 @@ class Activity:
         self.message = message
         self.state = self.state if self.busy else State.READY
         self.changed.emit()
+
+    def dismiss(self) -> None:
+        """The user has moved on from what the last job said."""
+        if not self.busy:
+            self.state, self.message = State.READY, ""
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from ctaseg.labels import LABELS
+from ctaseg.labels import LABELS, Task
 from ctaseg.review.ratings import BEST, Mark, Rating
 from CTASegCommon.panels import controls
 from CTASegCommon.panels.tables import Grid
@@ -81,6 +81,8 @@ class ReviewPanel:
             {Mark.NOT_RATED: "", Mark.ABSENT: _("absent")}[score] if isinstance(score, Mark) else str(score)
         )
         found = self._desk.specialty.vessel(layer.result, label) is not None
+        # Bare centerlines cannot say that a lumen is missing, so then a mask must not either.
+        found |= self._desk.blinded and layer.task == Task.TBAD
         notes = [
             "" if found or score == Mark.ABSENT else _("(not found)"),
             "✎" if rating and rating.comment else "",

@@ -92,6 +92,7 @@ class Desk:
     def go_to(self, step: Step | None) -> None:
         if step != self.step:
             self.step = step
+            self.activity.dismiss()
             self.changed.emit()
 
     def start(self, message: str, work: Work, volume: Node = None) -> None:

@@ -5,6 +5,7 @@ import slicer
 
 from ctaseg.anatomy.curves import arc_lengths, points_at
 from ctaseg.images.volume import swap_lps_ras
+from ctaseg.labels import Lumen, Task
 from CTASegCommon.room.comparing import Comparing
 from CTASegCommon.room.desk import Desk, Step
 from CTASegCommon.room.rating import Rater
@@ -88,6 +89,7 @@ class Presenter:
         layer, label = (walked.get(step) if step and shown else None) or (None, None)
         if layer and label:
             shown[layer] = [*shown[layer], views.slice_node(SECTION).GetID()]
+            label = int(Lumen.TRUE) if lines and case.task == Task.TBAD else label  # one line stands for all
             if self.walk.show(layer, label, outlined=not lines, plain=plain):
                 self._look_at(label, [layer, *shown])
         else:

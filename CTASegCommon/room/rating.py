@@ -76,6 +76,7 @@ class Rater:
                 for layer in layers:
                     self._book.rate(layer.method, self._name(current[1]), score)
                 self._copy_into_scene()
+                self._desk.activity.dismiss()
                 self.move(len(layers) - self.side if score == Mark.ABSENT else score != Mark.NOT_RATED)
 
     def comment(self, text: str) -> None:

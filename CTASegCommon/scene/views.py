@@ -53,6 +53,8 @@ def arrange(layout: Layout, titles: list[str]) -> None:
     for tag, title in ((REFORMAT, _("Along")), (SECTION, _("Across"))):
         if node := slice_node(tag):
             node.SetLayoutLabel(title)
+            node.SetSaveWithScene(False)  # what they show is made anew
+            composite_node(tag).SetSaveWithScene(False)
     for view in filter(None, map(_view_node, _ALL_3D)):
         view.SetBoxVisible(False)
         view.SetAxisLabelsVisible(False)

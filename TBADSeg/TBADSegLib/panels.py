@@ -114,7 +114,7 @@ class AortaMeasures:
         if case := self._desk.case:
             with self._desk.activity.reporting():
                 case.remember("earlier", earlier_measurements(Path(folder)))
-            self._desk.changed.emit()
+                self._desk.activity.say("")
 
 
 def make_panel() -> RoomPanel:

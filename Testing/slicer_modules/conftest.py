@@ -4,6 +4,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support.cases import dissection
@@ -102,6 +103,26 @@ def scan():
 def segmented(user, scan):
     user.segment(scan)
     return user
+
+
+@pytest.fixture(scope="session")
+def tree():
+    """A scan that shows little but a simulated coronary tree, and its true labels."""
+    from ctaseg_training.simulation.heart.phantom import Case, true_labels
+
+    labels = true_labels(Case.drawn(9001).painter(0.7))
+    labels = labels.crop(labels.occupied_box(margin_mm=6))
+    hu = np.where(labels.array, 450, 40) + np.random.default_rng(0).normal(0, 10, labels.shape)
+    hu[:, :2] = -1000
+    return labels.with_array(hu.astype(np.int16)), labels
+
+
+@pytest.fixture
+def cardiologist(faults, user_of):
+    """A user of CoronarySeg, with the fake worker."""
+    made = user_of("CoronarySeg")
+    made.wait()
+    return made
 
 
 @pytest.fixture

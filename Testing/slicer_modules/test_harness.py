@@ -1,15 +1,28 @@
 import json
-import runpy
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+IDIOMS = """
+import os, runpy, sys
+from support.slicer_app.pythonqt import install_qt
+application = install_qt()
+runpy.run_path(sys.argv.pop(1))
+os._exit(0)  # a refused idiom leaves its thread running
+"""
 
-def test_every_idiom_behaves_as_in_pythonqt_or_is_refused(
-    application, slicer_material, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(sys, "argv", ["idioms", str(tmp_path / "answers.json")])
-    runpy.run_path(str(slicer_material / "pythonqt_idioms.py"))
+
+def test_every_idiom_behaves_as_in_pythonqt_or_is_refused(slicer_material, tmp_path):
+    command = [
+        sys.executable,
+        "-c",
+        IDIOMS,
+        slicer_material / "pythonqt_idioms.py",
+        tmp_path / "answers.json",
+    ]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[1])
     answers = json.loads((tmp_path / "answers.json").read_text())
     real = json.loads((slicer_material / "pythonqt_answers.json").read_text())
     assert {

@@ -1,11 +1,13 @@
 """First use. pip is real, and installs from a folder of wheels that hold nothing but their names."""
 
+import re
 import sysconfig
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from ctaseg.images.files import write_image
 from ctaseg.worker.packages import pip_arguments, requirements, torch_build
 from support.slicer_app.user import add_scan
 
@@ -15,8 +17,8 @@ def wheels(tmp_path):
     pytest.importorskip("pip")
     folder = tmp_path / "wheels ä"
     folder.mkdir()
-    for name in requirements():
-        version = "2.99" if name == "torch" else "9999"
+    for name, line in requirements().items():
+        version = (re.findall(r">=([\d.]+)", line) or ["1"])[0]
         stem = f"{name.replace('-', '_')}-{version}"
         with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
             wheel.writestr(
@@ -77,13 +79,14 @@ def test_a_torch_that_is_unfit_is_named_and_nothing_is_installed_unasked(
 
 
 def test_the_first_job_installs_into_the_private_folder_alone_and_goes_on(
-    with_private, wheels, data, tmp_path, monkeypatch
+    with_private, wheels, scan, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("PIP_FIND_LINKS", wheels.as_uri())
     own = sorted(Path(sysconfig.get_path("purelib")).glob("*.dist-info"))
     user = with_private(HALF_INSTALLED)
-    user.do(user.panel.segment.open_file, data / "scans" / "chest-no-contrast.nii.gz", True)
-    assert user.desk.volume.GetName() == "chest-no-contrast"
+    write_image(scan, tmp_path / "ct.nrrd")
+    user.do(user.panel.segment.open_file, tmp_path / "ct.nrrd", True)
+    assert user.desk.volume.GetName() == "ct"
     installed = {path.name.split("-")[0] for path in (tmp_path / "py").iterdir()}
     assert {"torch", "numpy"} <= installed
     assert "vtk" not in installed

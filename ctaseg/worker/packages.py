@@ -121,4 +121,5 @@ def _run_pip(arguments: list[str], workshop: Path, progress: Progress) -> None:
     said = log.read_text("utf-8", "replace")
     print(said, file=sys.stderr)
     if pip.returncode:
-        raise InputError(f"The packages could not be installed. pip said: {' '.join(said.splitlines()[-2:])}")
+        cause = next(iter(re.findall(r"^ERROR: (.*)", said, re.MULTILINE)), said.strip().rpartition("\n")[2])
+        raise InputError(f"The packages could not be installed. pip said: {cause}")

@@ -15,7 +15,7 @@ from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
 from ctaseg.progress import Progress
 from ctaseg.results.folder import read_result, write_report, write_result
-from ctaseg.results.origin import ensure_source_of
+from ctaseg.results.origin import ensure_source_of, remember_source
 from ctaseg.results.records import Result
 from ctaseg.results.stored import RECORD
 from ctaseg.worker.parcels import Parcel
@@ -85,6 +85,8 @@ def segment(
         finally:
             if not any(target.iterdir()):
                 target.rmdir()
+    if "path" in scan:
+        remember_source(target, Path(scan["path"]))  # so that 'ctaseg export' finds it
     return reply_with(Parcel.of(result), into) | {"folder": target, "reopened": reopened}
 
 

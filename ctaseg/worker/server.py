@@ -118,6 +118,6 @@ def _explained(error: Exception) -> tuple[Cause, str]:
     if isinstance(error, InputError):
         return Cause.REFUSED, str(error)
     traceback.print_exception(error, file=sys.stderr)
-    if isinstance(error, ImportError):
+    if isinstance(error, ImportError) and not (error.name or "").startswith("ctaseg"):
         return Cause.PACKAGES, str(error)
     return Cause.FAILED, str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"

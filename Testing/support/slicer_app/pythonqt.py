@@ -9,6 +9,7 @@ import inspect
 import os
 import sys
 import types
+import warnings
 from functools import cache
 
 import numpy as np
@@ -80,7 +81,8 @@ def _member(owner, name):
 
     def method(*arguments):
         plain = [_guarded(a, 0) if inspect.isroutine(a) else unwrap(a) for a in arguments]
-        return wrap(member(*plain))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Qt 5 has no newer way
+            return wrap(member(*plain))
 
     return method
 

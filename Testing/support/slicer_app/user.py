@@ -1,10 +1,14 @@
 """A user of one module, who works only through its widgets, its keys and its views."""
 
+import json
+
 import numpy as np
 import slicer
 from PySide6 import QtCore, QtTest
 
 from ctaseg.images.volume import swap_lps_ras
+from ctaseg.labels import Task
+from ctaseg.results.seg_nrrd import write_seg_nrrd
 
 
 def add_scan(volume, name="CTA"):
@@ -50,7 +54,7 @@ class User:
     def wait(self, failure=None):
         """Until all jobs have ended: well, or with this in the message."""
         self.app.wait_until(lambda: self.desk.activity.idle)
-        if failure:
+        if failure is not None:
             assert self.desk.activity.state.name == "FAILED", self.message
             assert failure in self.message
         else:
@@ -76,12 +80,19 @@ class User:
     def open_step(self, step):
         self.unfold(self.panel.folds[step])
 
+    def reveal(self, widget):
+        while widget := widget.parentWidget():
+            if widget.inherits("CollapsibleButton"):
+                self.unfold(widget)
+
     def choose(self, box, text):
+        self.reveal(box)
         index = next(index for index in range(box.count) if text in box.itemText(index))
         box.currentIndex = index
         box._real.activated.emit(index)
 
     def type(self, field, text):
+        self.reveal(field)
         field.setFocus()
         field.selectAll()
         QtTest.QTest.keyClicks(field._real, text)
@@ -123,3 +134,63 @@ class User:
         assert slicer.mrmlScene.ReadFromMRB(str(path), True)
         self.app.wait_until(lambda: self.case is not None)
         self.wait()
+
+    def load_export(self, *paths, failure=None):
+        self.open_step(self.steps.COMPARE)
+        self.do(self.panel.compare.load_files, paths, failure=failure)
+
+    def use_tool(self, button, *lps_points, failure=None):
+        self.open_step(self.steps.CORRECT)
+        self.click(button)
+        self.click_in_view(*lps_points)
+        self.wait(failure)
+
+    def paint(self, segment_id, extent):
+        """One stroke in the embedded Segment Editor, and no wait for it to be noticed."""
+        self.open_step(self.steps.CORRECT)
+        self.unfold(self.panel.correct.by_hand)
+        self.wait()
+        self.panel.correct.editor.widget.paint_box(segment_id, extent)
+
+    def settle(self):
+        self.app.wait_until(lambda: self.room.correcting.own.settled)
+        self.wait()
+
+    @property
+    def steps(self):
+        from CTASegCommon.room.desk import Step
+
+        return Step
+
+
+def view_middle(tag):
+    """The LPS point in the middle of a slice view."""
+    node = slicer.mrmlScene.GetSingletonNode(tag, "vtkMRMLSliceNode")
+    columns, rows, _ = node.GetDimensions()
+    return swap_lps_ras(node.GetXYToRAS().MultiplyPoint([columns / 2, rows / 2, 0, 1])[:3])
+
+
+def shown_in(node, tag):
+    view = next(
+        view
+        for view in slicer.util.getNodesByClass("vtkMRMLAbstractViewNode")
+        if view.GetSingletonTag() == tag
+    )
+    return bool(node.GetDisplayNode().GetVisibility(view.GetID()))
+
+
+def save_export(labels, path, task):
+    """As another tool would, with named segments."""
+    write_seg_nrrd(labels, Task(task), path)
+    return path
+
+
+def save_centerline(points, name, path):
+    curve = {
+        "type": "Curve",
+        "coordinateSystem": "LPS",
+        "controlPoints": [{"position": list(p)} for p in points],
+    }
+    path.mkdir(exist_ok=True)
+    (path / f"{name}.mrk.json").write_text(json.dumps({"markups": [curve]}))
+    return path

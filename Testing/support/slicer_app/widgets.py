@@ -29,6 +29,7 @@ class CollapsibleButton(QtWidgets.QAbstractButton):
         if collapsed != self._collapsed:
             self._collapsed = collapsed
             self.setMaximumHeight(self.BAR if collapsed else 16777215)
+            self.layout().itemAt(0).widget().setVisible(not collapsed)
             self.contentsCollapsed.emit(collapsed)
 
     collapsed = Property(bool, lambda self: self._collapsed, _collapse)

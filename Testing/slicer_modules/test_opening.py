@@ -1,0 +1,76 @@
+import numpy as np
+import slicer
+
+from ctaseg.images.files import write_image
+from ctaseg.results.folder import write_result
+from support.cases import dissection, measured
+from support.ct_files import ct_slices, save_slices
+from support.slicer_app.user import add_scan, labels_in
+
+
+def test_a_study_opens_with_the_engines_phase_and_the_user_can_choose_another(user, tmp_path):
+    scans = {phase: dissection(seed=phase)[0] for phase in (40, 75)}
+    for phase, scan in scans.items():
+        slices = ct_slices(scan, SeriesInstanceUID="1.2.9", NominalPercentageOfCardiacPhase=phase)
+        save_slices(slices, tmp_path / "Müller 王" / str(phase))
+    user.do(user.panel.segment.open_folder, tmp_path / "Müller 王")
+    assert "75%" in user.panel.segment.series.currentText
+    np.testing.assert_array_equal(slicer.util.arrayFromVolume(user.desk.volume), scans[75].array)
+
+    user.choose(user.panel.segment.series, "40%")
+    user.wait()
+    np.testing.assert_array_equal(slicer.util.arrayFromVolume(user.desk.volume), scans[40].array)
+    user.do(user.panel.segment.segment)
+    assert user.case.automatic.result.source["phase"] == "40%"
+
+
+def test_two_series_that_fit_are_offered_and_neither_is_guessed(user, tmp_path):
+    for number in (4, 5):
+        slices = ct_slices(dissection(seed=number)[0], SeriesNumber=number, SeriesDescription="CTA")
+        save_slices(slices, tmp_path / "study" / str(number))
+    user.do(user.panel.segment.open_folder, tmp_path / "study", failure="series 5")
+    assert user.desk.volume is None
+    assert "--" not in user.message
+    user.choose(user.panel.segment.series, "5: CTA")
+    user.wait()
+    np.testing.assert_array_equal(slicer.util.arrayFromVolume(user.desk.volume), dissection(seed=5)[0].array)
+
+
+def test_a_truncated_file_is_named(user, scan, tmp_path):
+    write_image(scan, file := tmp_path / "cut short.nrrd")
+    file.write_bytes(file.read_bytes()[:-5000])
+    user.do(user.panel.segment.open_file, file, failure="cut short.nrrd")
+
+
+def test_a_cancelled_dialog_does_nothing(user):
+    user.do(user.panel.segment.open_file, "")
+    assert user.desk.volume is None
+
+
+def test_window_presets_and_the_slab_are_one_click(segmented):
+    segmented.click(segmented.panel.window.presets["Soft tissue"])
+    display = segmented.desk.volume.GetDisplayNode()
+    assert (display.GetWindow(), display.GetLevel()) == (400, 40)
+    view = segmented.app.layoutManager().views["Red"]
+    thin = view.render().astype(int)
+    segmented.click(segmented.panel.window.slab)
+    assert view.render().sum() > thin.sum()
+    segmented.click(segmented.panel.window.slab)
+    assert view.render().sum() == thin.sum()
+
+
+def test_a_result_of_the_command_line_opens_on_its_scan_and_on_no_other(user, tmp_path):
+    scan, labels = dissection()
+    write_result(measured(labels), scan, tmp_path / "made", report=False)
+    user.unfold(user.panel.options.widget)
+    user.select(add_scan(dissection(seed=1)[0]))
+    user.do(user.panel.options.open_result, tmp_path / "made", failure="not the one that was segmented")
+    user.select(add_scan(scan.crop(np.s_[::-1, :, :])))
+    user.do(user.panel.options.open_result, tmp_path / "made")
+    np.testing.assert_array_equal(labels_in(user.case.automatic), labels.array[::-1])
+
+
+def test_segmenting_twice_leaves_one_result(segmented):
+    segmented.do(segmented.panel.segment.segment)
+    assert "reopened" in segmented.message
+    assert len(slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == 1
