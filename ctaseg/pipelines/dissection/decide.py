@@ -20,7 +20,7 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     """Keep the vessel that the course runs through, and each false lumen and thrombus that has a sure core."""
     chances, voxel_ml = straightened.chances.copy(), straightened.voxel_ml
     background, true, false, thrombus = chances
-    apart = ~ndimage.maximum_filter(straightened.aorta, (1, 5, 5))
+    apart = ~ndimage.maximum_filter(straightened.aorta, (1, 3, 3))
     chances[:, apart] = np.eye(len(chances), 1)
 
     outer = false + thrombus

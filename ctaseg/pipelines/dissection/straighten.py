@@ -1,11 +1,13 @@
 """The second stage: the lumens, in cross-sections along the aorta."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from ctaseg.anatomy.aorta.course import extended
-from ctaseg.anatomy.aorta.sections import WIDEST_MM, central_part, pixel_offsets, recentred
+from ctaseg.anatomy.aorta.sections import WIDEST_MM, central_part, centroids, pixel_offsets, recentred
 from ctaseg.anatomy.curves import Frames
 from ctaseg.images.resample import binned, sample
 from ctaseg.images.volume import Volume
@@ -22,9 +24,18 @@ class Straightened:
     pixel_mm: float
     chances: np.ndarray  # [classes, sections, size, size]
 
-    @property
+    @cached_property
     def aorta(self) -> np.ndarray:
-        return central_part(self.chances[0] < 0.5)
+        """The tube that the course runs through, without what leaks from it into a neighbour."""
+        found = central_part(self.chances[0] < 0.5)
+        radii = ndimage.median_filter(np.sqrt(found.sum(axis=(1, 2)) / np.pi), 11, mode="nearest")
+        middles = ndimage.median_filter(centroids(found, 1.0), (5, 1), mode="nearest")
+        rows, columns = (pixel_offsets(found.shape[1], 1.0) - middles[:, axis, None] for axis in (0, 1))
+        found &= np.hypot(rows[:, :, None], columns[:, None]) < 1.3 * radii[:, None, None] + 1.5
+        # Beyond the course's ends, only what continues it counts.
+        runs, _ = ndimage.label(found.any(axis=(1, 2)))
+        overshoot = round(OVERSHOOT_MM / self.step_mm)
+        return found & np.isin(runs, runs[overshoot:-overshoot])[:, None, None]
 
     @property
     def voxel_ml(self) -> float:
@@ -59,11 +70,8 @@ class Straightener:
         return self._look(course, pixel_mm, turns=4)
 
     def _pixel_to_hold(self, aorta: np.ndarray, pixel_mm: float) -> float:
-        offsets = np.abs(pixel_offsets(self._size, pixel_mm))
-        reach = np.maximum(offsets[:, None], offsets) * aorta
-        # Some sections may be off centre or oblique; an aneurysm spans more of them.
-        usual_reach = np.sort(reach.max(axis=(1, 2)))[-min(4, len(aorta))]
-        return max(self._pixel_mm, float(usual_reach + _MARGIN_MM) / (self._size / 2))
+        radius_mm = np.sqrt(ndimage.median_filter(aorta.sum(axis=(1, 2)), 7).max() / np.pi) * pixel_mm
+        return max(self._pixel_mm, float(1.1 * radius_mm + _MARGIN_MM) / (self._size / 2))
 
     def _look(self, course: np.ndarray, pixel_mm: float, turns: int) -> Straightened:
         frames = Frames.along(extended(course, OVERSHOOT_MM, self._step_mm))

@@ -55,7 +55,7 @@ def recipe(options: Options) -> Recipe:
     return Recipe(
         SPEC,
         {
-            "locate": Lesson(axial, dice_cross_entropy, steps=5000, batch=2),
+            "locate": Lesson(axial, dice_cross_entropy, steps=3600, batch=2),
             "lumens": Lesson(straightened, lumens_and_flap, steps=15000, batch=4),
         },
     )
