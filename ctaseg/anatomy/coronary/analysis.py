@@ -112,7 +112,7 @@ def _described(
     findings = [
         *remarks.pose_findings(naming.pose, naming.evidence, withheld),
         *remarks.branch_findings(measurements, naming.pose.scale),
-        *remarks.ostium_findings([lines[index] for index in ostia], naming.pose, atlas),
+        *remarks.ostium_findings(lines, ostia, naming.pose, atlas),
         *remarks.stray_findings(lines, ostia, at_aorta),
     ]
     return Analysis(

@@ -2,12 +2,16 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
+from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.volume import Volume
 
 _BALL_MM = 4.5  # a ball of this radius fits into every sinus and into no coronary artery
 _AORTA_MM = 7.0  # and somewhere an aorta is at least this deep, unlike a coronary aneurysm
 _COARSE_MM = 1.5
+_RIM_MM = 1.2
+_SLAB = 32  # slices at a time, since a whole aorta on a fine grid would take gigabytes
 
 
 def find_aorta(mask: Volume) -> Volume | None:
@@ -27,13 +31,26 @@ def find_aorta(mask: Volume) -> Volume | None:
     gaps, nearest = ndimage.distance_transform_edt(~core, coarse.spacing, return_indices=True)
     beyond = (gaps - depths[tuple(nearest)]).astype(np.float32)
     fine = mask.crop(mask.box_around(coarse.to_lps([(0, 0, 0), np.array(coarse.shape) - 1])))
-    return fine.with_array(fine.array & (_enlarged(coarse.with_array(beyond), fine) < 1.0))
+    return _with_rim(fine, coarse.with_array(beyond))
+
+
+def _with_rim(mask: Volume, beyond: Volume) -> Volume:
+    """The ball misses the wall's last voxels. They are the aorta's too, except where an artery leaves."""
+    aorta, near_wall = np.empty(mask.shape, bool), np.empty(mask.shape, bool)
+    for first in range(0, mask.shape[0], _SLAB):
+        slab = np.s_[first : first + _SLAB, :, :]
+        distances = _enlarged(beyond, mask.crop(slab))
+        aorta[slab], near_wall[slab] = mask.array[slab] & (distances < _RIM_MM), distances > 0.2
+    rim, outer = indices_of(aorta & near_wall), indices_of(mask.array & ~aorta)
+    gaps = KDTree(mask.to_lps(outer)).query(mask.to_lps(rim), distance_upper_bound=_RIM_MM)[0]
+    aorta[tuple(rim[np.isfinite(gaps)].T)] = False
+    return mask.with_array(aorta)
 
 
 def _enlarged(coarse: Volume, fine: Volume) -> np.ndarray:
     """Linear interpolation onto a parallel grid, one axis at a time."""
     values, first = coarse.array, coarse.to_index(fine.to_lps([0, 0, 0]))
-    for axis in (2, 1, 0):
+    for axis in range(3):
         places = first[axis] + np.arange(fine.shape[axis]) * fine.spacing[axis] / coarse.spacing[axis]
         places = np.clip(places, 0, coarse.shape[axis] - 1)
         low, high = np.floor(places).astype(int), np.ceil(places).astype(int)

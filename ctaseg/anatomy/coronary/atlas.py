@@ -83,6 +83,12 @@ class Mixture:
         extra = np.diag(np.repeat([millimetres, direction], 3) ** 2)
         return Mixture(self.roles, self.weights, self.means, self.covariances + extra)
 
+    def with_tails(self) -> "Mixture":
+        """With a faint, wide copy of each Gaussian: an odd course is still likelier its own kind than none."""
+        covariances = np.concatenate([self.covariances, self.blurred(10.0, 0.3).covariances])
+        weights = np.concatenate([0.9 * self.weights, 0.1 * self.weights])
+        return Mixture(np.tile(self.roles, 2), weights, np.tile(self.means, (2, 1)), covariances)
+
     def middle(self, role: Role) -> np.ndarray:
         return np.average(self.means[self.roles == role], axis=0, weights=self.weights[self.roles == role])
 

@@ -59,6 +59,21 @@ def with_names(centerlines: list[Centerline]) -> list[Centerline]:
     ]
 
 
+def tree_of(centerlines: list[Centerline]) -> Tree:
+    """The centerlines as one graph, whose nodes are their points in order."""
+    firsts = np.cumsum([0] + [len(line.points) for line in centerlines])
+    parents = np.arange(firsts[-1]) - 1
+    for line, first in zip(centerlines, firsts, strict=False):
+        parents[first] = -1
+        if line.parent is not None:
+            fork = np.linalg.norm(centerlines[line.parent].points - line.points[0], axis=1).argmin()
+            parents[first] = firsts[line.parent] + fork
+    points, radii = (
+        np.concatenate([getattr(line, name) for line in centerlines]) for name in ("points", "radii")
+    )
+    return Tree(points, parents, radii, owners=np.zeros(0, int))
+
+
 def main_courses(centerlines: list[Centerline]) -> dict[int, int]:
     """For each label, the index of the centerline that bears its name."""
     table = LABELS[Task.CORONARY]

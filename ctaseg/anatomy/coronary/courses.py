@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.tree import STEP_MM
 from ctaseg.anatomy.coronary.voxels import VoxelGraph
-from ctaseg.anatomy.curves import arc_lengths
+from ctaseg.anatomy.curves import arc_lengths, evenly_spaced, unit
 
 
 @dataclass(eq=False)
@@ -18,7 +18,7 @@ class Course:
     bridged: np.ndarray
     parent: "Course | None"
     fork: int = 0  # the parent's node that this course leaves
-    buried: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    buried: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))  # within the parent's lumen
     first_node: int = 0
 
 
@@ -47,11 +47,23 @@ def _attach(course: Course) -> None:
         gaps, nearest = KDTree(parent.points).query(course.points)
         course.buried = np.logical_and.accumulate(gaps < parent.radii[nearest])
         course.buried[-1] = False
-        # The cheapest way may run beside the parent's for a while, so aim from where the branch comes out.
+        course.fork = int(nearest[0])
+
+
+def aim_at_parent(course: Course) -> None:
+    """The cheapest way leaves its parent's too early or too late. The vessel's own heading shows where it does."""
+    _attach(course)
+    if parent := course.parent:
         out = int(course.buried.sum())
-        course.fork = int(max(nearest[0], nearest[out] - round(1.5 * gaps[out] / STEP_MM)))
-        line = np.linspace(parent.points[course.fork], course.points[out], out + 2)
-        course.points[:out] = line[1:-1]
+        clear = course.points[out : out + round(5 / STEP_MM)]
+        heading = unit(clear[-1] - clear[0])
+        beside = int(np.linalg.norm(parent.points - clear[0], axis=1).argmin())
+        candidates = np.arange(max(beside - round(2.5 * parent.radii[beside] / STEP_MM), 0), beside + 1)
+        misses = np.linalg.norm(np.cross(parent.points[candidates] - clear.mean(axis=0), heading), axis=1)
+        line = evenly_spaced(np.array([parent.points[candidates[misses.argmin()]], clear[0]]), STEP_MM)[:-1]
+        course.points = np.vstack([line, course.points[out:]])
+        course.radii = np.pad(course.radii[out:], (len(line), 0), mode="edge")
+        course.bridged = np.pad(course.bridged[out:], (len(line), 0), mode="edge")
 
 
 def fit_to_voxels(courses: list[Course], voxels: np.ndarray, owners: np.ndarray, graph: VoxelGraph) -> None:

@@ -4,7 +4,8 @@ A trunk goes on into one child and gives off the others as side branches, or it 
 role to all its tips. Scores are log likelihood ratios against a vessel that has no name.
 """
 
-from itertools import permutations
+from collections.abc import Iterator
+from itertools import permutations, product
 
 import numpy as np
 
@@ -35,6 +36,10 @@ _BEGINNINGS = {
     Role.LCX: (3.0, frozenset({Role.LCX})),
     Role.CONUS: (3.0, frozenset({Role.CONUS})),
 }
+
+# Anomalies in which arteries of both sides share an ostium. The stem counts as the first of the two.
+_SHARED_OSTIA = ((Role.LEFT_MAIN, Role.RCA), (Role.RCA, Role.LCX))
+_SHARED_OSTIUM_COST, _LONGEST_STEM_MM = 12.0, 25.0
 
 _Choice = tuple[
     float, dict[int, Role]
@@ -86,20 +91,38 @@ class Reading:
         plans: dict[frozenset[Role], _Choice] = {frozenset(): (0.0, {})}
         for inlet in inlets.tolist():
             earlier, plans = plans, {}
-            for role, (cost, claims) in _BEGINNINGS.items():
-                gain = self._best[inlet][role] - cost + (origins[inlet, role] if role in TRUNKS else 0)
+            for gain, claims, own_roles in self._beginnings(inlet, origins):
                 for taken, (score, roles) in earlier.items():
                     if not taken & claims and score + gain > plans.get(taken | claims, (-np.inf,))[0]:
-                        plans[taken | claims] = score + gain, {**roles, inlet: role}
+                        plans[taken | claims] = score + gain, roles | own_roles
         return max(plans.values(), key=lambda plan: plan[0])
+
+    def _beginnings(
+        self, inlet: int, origins: np.ndarray
+    ) -> Iterator[tuple[float, frozenset[Role], dict[int, Role]]]:
+        for role, (cost, claims) in _BEGINNINGS.items():
+            yield (
+                self._best[inlet][role] - cost + (origins[inlet, role] if role in TRUNKS else 0),
+                claims,
+                {inlet: role},
+            )
+        stem = self._tree.longest_course(inlet)
+        stem = stem[self._tree.distances[stem] < _LONGEST_STEM_MM].tolist()
+        for count, fork in enumerate(stem, start=1):
+            for (a, b), (first, second) in product(permutations(self._tree.children[fork], 2), _SHARED_OSTIA):
+                gain = self._best[a][first] + self._best[b][second] - _SHARED_OSTIUM_COST
+                claims = _BEGINNINGS[first][1] | _BEGINNINGS[second][1]
+                yield gain, claims, dict.fromkeys([*stem[:count], a], first) | {b: second}
 
     def _followed(self, beginnings: dict[int, Role]) -> np.ndarray:
         roles: list[Role] = []
         for node, parent in enumerate(self._tree.parents.tolist()):
-            if parent < 0:
+            if parent < 0 or node in beginnings:
                 roles.append(beginnings.get(node, Role.OTHER))
             elif (upstream := roles[parent]) in TRUNKS:
-                roles.append(self._choices[parent, upstream].get(node, Role(self._sides[upstream][node])))
+                on_stem = any(child in beginnings for child in self._tree.children[parent])
+                chosen = {} if on_stem else self._choices[parent, upstream]
+                roles.append(chosen.get(node, Role(self._sides[upstream][node])))
             else:
                 roles.append(upstream)
         return np.array(roles)

@@ -103,8 +103,12 @@ def _ends(tree: Tree) -> list[int]:
 
 def _inlet_scores(tree: Tree) -> np.ndarray:
     radii = np.nan_to_num(tree.radii, nan=0.3).clip(0.1)
-    # An inlet that is no end, as when the left main is missing, has to be clearly thicker than any end.
-    scores = np.log(ndimage.median_filter(radii, 13)) - 0.45
+    # Scraps of aortic wall may hang on an inlet, or the left main may be missing. But an inlet that is no end
+    # has to be clearly thicker than any end.
+    remainders = np.minimum(tree.reaches, tree.distances)
+    scores = np.log(np.minimum(radii, ndimage.median_filter(radii, 9))) - np.minimum(
+        0.15 + remainders / 100, 0.5
+    )
     for end in _ends(tree):
         stretch = (tree.longest_course(end) if tree.parents[end] < 0 else tree.course_to(end)[::-1])[:20]
         own = stretch[np.logical_and.accumulate([len(tree.children[node]) < 2 for node in stretch])]

@@ -1,8 +1,9 @@
 """Naming a tree: lay it onto the atlas, read it under the rules of anatomy, and see how firm each name is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from ctaseg.anatomy.coronary.atlas import Atlas, Role
 from ctaseg.anatomy.coronary.grammar import Reading
@@ -27,8 +28,8 @@ class Naming:
     evidence: float  # the log likelihood ratio of being a coronary tree
 
 
-def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas) -> Naming:
-    """Only the trees that begin at the `eligible` nodes get names."""
+def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas, with_confidences: bool = True) -> Naming:
+    """Only the trees that begin at the `eligible` nodes get names; if there is none, all do."""
     sketch = Sketch.of(tree)
     inlets = tree.inlets if not len(eligible) else eligible
     namer = _Namer(sketch, atlas, sketch.tree.owners[inlets])
@@ -37,10 +38,10 @@ def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas) -> Naming:
         roles = np.array([namer.read(poses[[row]]).roles for row in range(len(poses))])
         poses = pose_for_roles(poses, sketch, roles, atlas)
     readings = [namer.read(poses[[row]]) for row in range(len(poses))]
-    scores = np.array([reading.score for reading in readings]) - poses.costs()
+    scores = np.array([reading.score for reading in readings]) - poses.costs(sketch.weights.sum())
     best = int(scores.argmax())
     labels = numbered(sketch.tree, readings[best].roles, poses[[best]].scale)
-    confidences = namer.confidences(labels, poses, scores)
+    confidences = namer.confidences(labels, poses, scores) if with_confidences else {}
     return Naming(labels[sketch.tree.owners], confidences, poses[[best]], float(scores[best]))
 
 
@@ -60,13 +61,16 @@ def naming_of_named(tree: Tree, labels: np.ndarray, atlas: Atlas) -> Naming:
         likely_poses(sketch, atlas, sketch.weights, _CANDIDATES), sketch, roles[None], atlas
     )
     densities = atlas.courses.by_role(poses.apply(sketch.courses), atlas.stray_course)
-    scores = np.log(1 + densities[:, np.arange(len(roles)), roles]) @ sketch.weights - poses.costs()
+    scores = np.log(1 + densities[:, np.arange(len(roles)), roles]) @ sketch.weights - poses.costs(
+        sketch.weights.sum()
+    )
     return Naming(labels, {}, poses[[scores.argmax()]], float(scores.max()))
 
 
 class _Namer:
     def __init__(self, sketch: Sketch, atlas: Atlas, inlets: np.ndarray) -> None:
-        self.sketch, self.atlas, self.inlets = sketch, atlas, inlets
+        self.sketch, self.inlets = sketch, inlets
+        self.atlas = replace(atlas, courses=atlas.courses.with_tails(), origins=atlas.origins.with_tails())
         self.weights = sketch.weights * np.isin(sketch.tree.inlet_of, inlets) + 1e-9
 
     def read(self, pose: Poses) -> Reading:
@@ -96,8 +100,8 @@ class _Namer:
         fits = self._scores(poses[[scores.argmax()]])[0][np.arange(len(tree)), ROLE_OF[labels]]
         confidences = {}
         for label in set(labels.tolist()) - {Branch.OTHER}:
-            steadiness, fit = (np.average(v, weights=self.weights * (labels == label)) for v in (kept, fits))
-            confidences[label] = round(
-                float((steadiness + 0.1) / (_TRIALS + 0.2) / (1 + np.exp(-1.5 * fit))), 2
-            )
+            weights = self.weights * (labels == label)
+            steadiness = (np.average(kept, weights=weights) + 0.1) / (_TRIALS + 0.2)
+            fit = np.average(fits, weights=weights) * min(weights.sum(), 1.5)  # a stump says little
+            confidences[label] = round(float(steadiness * expit(fit)), 2)
         return confidences

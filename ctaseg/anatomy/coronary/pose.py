@@ -13,15 +13,17 @@ from ctaseg.anatomy.coronary.sketch import Sketch
 from ctaseg.anatomy.curves import unit
 
 USUAL_TURN = np.radians(20)
-_SIZE_SPREAD, _SHAPE_SPREAD = 0.15, 0.06  # of the logarithm of a stretch
+# Of the logarithm of a stretch. A wrong spacing stretches along the body against across it.
+_SIZE_SPREAD, _AXIAL_SPREAD, _SHAPE_SPREAD = 0.13, 0.06, 0.05
 _MIRROR_COST, _ODD_SIZE_COST = 8.0, 5.0  # in log likelihood
+_SWELLING = 1.5  # without it, every tree would gain by shrinking towards the densest place
 _USUAL_REACH_MM = 85.0  # nine tenths of a whole tree lie this near to the middle between its ostia
 
 # A small change of a map is a sum of these: three turns, a change of size, and five changes of shape.
 _PLANES = [np.outer(np.eye(3)[a], np.eye(3)[b]) for a, b in ((2, 1), (0, 2), (1, 0))]
 _CHANGES = np.array(
     [plane - plane.T for plane in _PLANES]
-    + [np.eye(3), np.diag([1.0, -1, 0]), np.diag([1, 1, -2]) / np.sqrt(3)]
+    + [np.eye(3), np.diag([1, 1, -2]) / np.sqrt(3), np.diag([1.0, -1, 0])]
     + [plane + plane.T for plane in _PLANES]
 )
 _MIRROR = np.diag([-1.0, 1, 1])
@@ -64,10 +66,15 @@ class Poses:
         amounts = np.einsum("pij,cij->pc", logarithms, _CHANGES[3:]) / (_CHANGES[3:] ** 2).sum(axis=(1, 2))
         return np.hstack([Rotation.from_matrix(left @ right).as_rotvec(), amounts])
 
-    def costs(self) -> np.ndarray:
+    def costs(self, observations: float) -> np.ndarray:
         """How unusual each is, as a negative log likelihood."""
+        departures = self.departures()
+        shrinking = _SWELLING * observations * np.maximum(-departures[:, 3], 0)
         return (
-            _prior(self.departures())[0] + _MIRROR_COST * self.mirrored + _ODD_SIZE_COST * (self.sizes != 1)
+            _prior(departures)[0]
+            + shrinking
+            + _MIRROR_COST * self.mirrored
+            + _ODD_SIZE_COST * (self.sizes != 1)
         )
 
     def changed(self, steps: np.ndarray) -> "Poses":
@@ -85,7 +92,8 @@ def _prior(departures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for part, spread, tail in (
         (slice(3), USUAL_TURN, 5),
         (slice(3, 4), _SIZE_SPREAD, 12),
-        (slice(4, 9), _SHAPE_SPREAD, 16),
+        (slice(4, 5), _AXIAL_SPREAD, 10),
+        (slice(5, 9), _SHAPE_SPREAD, 100),
     ):
         excess = 1 + (departures[:, part] ** 2).sum(axis=1) / spread**2 / tail
         cost += tail / 2 * np.log(excess)
@@ -122,9 +130,8 @@ def improved(
         ] * np.eye(12)
         gradients = stacked @ slope.reshape(len(poses), -1, 1)
         gradients[:, :9, 0] -= stiffness[:, :9] * departures
-        # Without this every tree would gain by shrinking towards the densest place.
-        gradients[:, 3, 0] += 3 * shares.sum(axis=(1, 2))
-        scores = np.log(total) @ weights - poses.costs()
+        gradients[:, 3, 0] += _SWELLING * shares.sum(axis=(1, 2))
+        scores = np.log(total) @ weights - poses.costs(weights.sum())
         poses = poses.changed(np.linalg.solve(hessians, gradients)[..., 0])
     return poses, scores
 

@@ -47,13 +47,9 @@ def curved(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The stretched curved reformat, and the (row, column) of each point in it.
 
-    A straight line is swept along the vessel, and the sheet is rolled flat, which keeps all lengths. At angle 0
-    the line lies in the plane in which the vessel bends most.
+    A straight line is swept along the vessel, and the sheet is rolled flat, which keeps all lengths.
     """
-    centre = points.mean(axis=0)
-    axes = np.linalg.eigh((points - centre).T @ (points - centre))[1].T
-    axes *= np.sign(axes[np.arange(3), np.abs(axes).argmax(axis=1)])[:, None]
-    across = np.cos(np.radians(angle_deg)) * axes[1] + np.sin(np.radians(angle_deg)) * axes[0]
+    across = _sweep(points, np.radians(angle_deg))
     columns = points @ across
     spine = points - columns[:, None] * across
     offsets = np.arange(columns.min() - margin_mm, columns.max() + margin_mm, pixel_mm)
@@ -79,6 +75,16 @@ def cross_section(
         *(axes[[row]] for axes in (frames.points, frames.tangents, frames.normals, frames.binormals))
     )
     return _sampled(volume, here.planes(round(width_mm / pixel_mm) + 1, pixel_mm)[0], order)
+
+
+def _sweep(points: np.ndarray, angle: float) -> np.ndarray:
+    """The sheet folds back where the vessel runs along the swept line, so angle 0 is where it does least."""
+    axes = np.linalg.eigh(np.cov(points.T))[1].T
+    axes *= np.sign(axes[np.arange(3), np.abs(axes).argmax(axis=1)])[:, None]
+    angles = np.linspace(0, np.pi, 18, endpoint=False)
+    lines = np.cos(angles)[:, None] * axes[1] + np.sin(angles)[:, None] * axes[0]
+    angle += angles[((unit(np.diff(points, axis=0)) @ lines.T) ** 8).sum(axis=0).argmin()]
+    return np.cos(angle) * axes[1] + np.sin(angle) * axes[0]
 
 
 def _frames(points: np.ndarray, step_mm: float) -> Frames:

@@ -1,12 +1,12 @@
 """The findings of a named tree."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from ctaseg.anatomy.coronary.atlas import Atlas
-from ctaseg.anatomy.coronary.numbering import ROLE_OF
+from ctaseg.anatomy.coronary.atlas import Atlas, Role
 from ctaseg.anatomy.coronary.pose import Poses
 from ctaseg.anatomy.curves import arc_lengths
 from ctaseg.findings import Finding, Severity
@@ -15,8 +15,9 @@ from ctaseg.results.records import Centerline
 
 DOUBTFUL_BELOW = 0.6
 FIRM_EVIDENCE = 25.0  # below this, too little of a tree fits the atlas to say how the heart lies
-PLAUSIBLE_SIZES = (0.68, 1.42)  # of the atlas, which is an average adult
+PLAUSIBLE_SIZES = (0.62, 1.38)  # of the atlas, whose heart is a fairly large adult's
 _SHORTEST_TRUNKS_MM = {Branch.LAD: 55.0, Branch.RCA: 45.0, Branch.LCX: 12.0}
+_FARTHEST_OSTIUM_MM, _ONE_SINUS_MM = 22.0, 18.0
 _MARK_FINDINGS = {
     "bridged": (
         Severity.WARNING,
@@ -88,27 +89,33 @@ def branch_findings(measurements: dict[str, Any], scale: float) -> Iterator[Find
         yield Finding("names-doubtful", Severity.NOTE, f"These names are doubtful: {', '.join(names)}.")
 
 
-def ostium_findings(ostia: list[Centerline], pose: Poses, atlas: Atlas) -> Iterator[Finding]:
-    places = {
-        line.label: pose.matrices[0] @ line.points[0] + pose.shifts[0]
-        for line in ostia
+def ostium_findings(
+    centerlines: list[Centerline], ostia: list[int], pose: Poses, atlas: Atlas
+) -> Iterator[Finding]:
+    """An artery that begins far from its sinus, in the other artery's sinus, or in the other artery."""
+    on_right = [line.label == Branch.RCA for line in centerlines]
+    borrowed = [
+        index
+        for index, line in enumerate(centerlines)
         if line.label in TRUNKS
-    }
-    for label, place in places.items():
-        left, right = (atlas.origins.middle(ROLE_OF[trunk])[:3] for trunk in (Branch.LEFT_MAIN, Branch.RCA))
-        other_side = [
-            there for other, there in places.items() if (other == Branch.RCA) != (label == Branch.RCA)
-        ]
-        astray = np.linalg.norm(place - (right if label == Branch.RCA else left))
-        astray_there = max(
-            (np.linalg.norm(p - (left if label == Branch.RCA else right)) for p in other_side), default=0
+        and line.parent is not None
+        and centerlines[line.parent].label in TRUNKS
+        and on_right[index] != on_right[line.parent]
+    ]
+    starts = [index for index in ostia if centerlines[index].label in TRUNKS]
+    places = {i: pose.matrices[0] @ centerlines[i].points[0] + pose.shifts[0] for i in starts}
+    usual = [atlas.origins.middle(role)[:3] for role in (Role.LEFT_MAIN, Role.RCA)]
+    astray = {index: np.linalg.norm(places[index] - usual[on_right[index]]) for index in starts}
+    unusual = [index for index in starts if astray[index] > _FARTHEST_OSTIUM_MM]
+    for pair in combinations(starts, 2):
+        one, other = pair
+        if on_right[one] != on_right[other] and np.linalg.norm(places[one] - places[other]) < _ONE_SINUS_MM:
+            unusual.append(max(pair, key=astray.__getitem__))
+    for label in sorted({centerlines[index].label for index in unusual + borrowed}):
+        yield _warning(
+            "ostium-unusual",
+            f"{_name(label)}: it begins in an unusual place. Its origin may be anomalous, or its first part missing.",
         )
-        one_sinus = any(np.linalg.norm(there - place) < 14 for there in other_side)
-        if astray > 25 or (one_sinus and astray > astray_there):
-            yield _warning(
-                "ostium-unusual",
-                f"The {_name(label)} begins in an unusual place. Its origin may be anomalous, or its first part missing.",
-            )
 
 
 def stray_findings(centerlines: list[Centerline], ostia: list[int], at_aorta: list[int]) -> Iterator[Finding]:

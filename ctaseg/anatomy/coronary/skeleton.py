@@ -9,19 +9,20 @@ from scipy import ndimage
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from ctaseg.anatomy.coronary.courses import Course, fit_to_voxels, owners_of
+from ctaseg.anatomy.coronary.courses import Course, aim_at_parent, fit_to_voxels, owners_of
 from ctaseg.anatomy.coronary.tree import STEP_MM, Tree
 from ctaseg.anatomy.coronary.voxels import VoxelGraph
 from ctaseg.anatomy.curves import arc_lengths, smoothed
 
-SHORTEST_BRANCH_MM = 2.5  # beyond the wall of its parent; anything less is a bump
+SHORTEST_BRANCH_MM = 3.0  # beyond the wall of its parent; anything less is a bump
 
 
-def trace(graph: VoxelGraph, inlets: list[int]) -> Tree:
-    """`inlets` are rows of the graph. Pieces without one are left out."""
+def trace(graph: VoxelGraph, inlets: list[int], no_tips: np.ndarray | None = None) -> Tree:
+    """`inlets` are rows of the graph. Pieces without one are left out. No twig ends in a `no_tips` row."""
     courses: list[Course] = []
-    for rows, parent in _cheapest_ways(graph, inlets):
+    for rows, parent in _cheapest_ways(graph, inlets, no_tips):
         courses.append(_first_guess(graph, rows, None if parent is None else courses[parent]))
+        aim_at_parent(courses[-1])
     reached = np.zeros(len(graph.points), bool)
     for piece in graph.pieces:
         reached[piece] = np.isin(inlets, piece).any()
@@ -32,7 +33,9 @@ def trace(graph: VoxelGraph, inlets: list[int]) -> Tree:
     return _joined(courses, owners)
 
 
-def _cheapest_ways(graph: VoxelGraph, inlets: list[int]) -> list[tuple[np.ndarray, int | None]]:
+def _cheapest_ways(
+    graph: VoxelGraph, inlets: list[int], no_tips: np.ndarray | None
+) -> list[tuple[np.ndarray, int | None]]:
     """Each way's rows from proximal to distal, and which earlier way it leaves."""
     upstream, distances = _ways_back(graph, inlets)
     distances[graph.voxel_count :] = np.inf  # a bridge that leads nowhere is no branch
@@ -51,7 +54,8 @@ def _cheapest_ways(graph: VoxelGraph, inlets: list[int]) -> list[tuple[np.ndarra
         )
         near = np.concatenate(around).astype(int)
         explained[near] = True
-        if parent < 0 or _stands_out(graph, rows, np.flatnonzero(way_of >= 0)):
+        barred = no_tips is not None and no_tips[tip] and distances[tip] < 20
+        if parent < 0 or (not barred and _stands_out(graph, rows, np.flatnonzero(way_of >= 0))):
             way_of[rows[way_of[rows] < 0]] = len(ways)
             ways.append((rows, parent if parent >= 0 else None))
     return ways
@@ -96,6 +100,5 @@ def _joined(courses: list[Course], owners: np.ndarray) -> Tree:
         points=np.concatenate([c.points for c in courses]),
         parents=parents,
         radii=np.concatenate([np.where(c.bridged, np.nan, c.radii) for c in courses]),
-        buried=np.concatenate([c.buried for c in courses]),
         owners=owners,
     )

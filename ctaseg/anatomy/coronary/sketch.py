@@ -9,6 +9,7 @@ from ctaseg.anatomy.curves import unit
 
 _SAMPLES = 400  # about this many nodes, whatever the size of the heart
 _CHORD_NODES = 8
+_MOST_OBSERVATIONS = 80  # more twigs tell no more about the heart
 EVIDENCE_MM = 10.0  # neighbouring nodes say the same, so this much of a vessel counts as one observation
 
 
@@ -34,12 +35,13 @@ class Sketch:
         points, radii = tree.points, np.nan_to_num(tree.radii)
         # Twigs wander, so thick vessels count for more.
         calibre = np.clip(radii / max(np.quantile(radii, 0.75), 0.1), 0.4, 1.0)
+        weights = tree.steps * calibre / EVIDENCE_MM
         return cls(
             tree=tree,
             nodes=nodes,
             courses=np.hstack([points, unit(points[after] - points[before])]),
             origins=np.hstack([points[before], unit(points[ahead] - points[before])]),
-            weights=tree.steps * calibre / EVIDENCE_MM,
+            weights=weights * min(1, _MOST_OBSERVATIONS / weights.sum()),
         )
 
 
@@ -53,4 +55,4 @@ def _thinned(full: Tree, step_mm: float) -> tuple[Tree, np.ndarray]:
         stand_ins[node] = stand_ins[full.children[node][0]]
     first_of_stretch = np.flatnonzero((full.parents >= 0) & kept[full.parents])
     parents[stand_ins[first_of_stretch]] = stand_ins[full.parents[first_of_stretch]]
-    return Tree(full.points[nodes], parents, full.radii[nodes], full.buried[nodes], stand_ins), nodes
+    return Tree(full.points[nodes], parents, full.radii[nodes], stand_ins), nodes

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.inlets import distances_to, likeliest_inlets, ostia_of
 from ctaseg.anatomy.coronary.skeleton import trace
@@ -54,7 +55,7 @@ def trace_lumen(
     inlets += likeliest_inlets(graph, loose)
     if not inlets:
         raise InputError("The mask holds no artery that can be traced. Check it, and its voxel spacing.")
-    tree = trace(graph, inlets)
+    tree = trace(graph, inlets, no_tips=gaps < 3.5)  # the flare of an ostium is no branch
     starts = np.linalg.norm(tree.points[tree.inlets, None] - graph.points[inlets], axis=2).argmin(axis=1)
     return Tracing(graph, tree, np.isfinite(gaps[inlets])[starts], crumbs[: graph.voxel_count])
 
@@ -71,10 +72,13 @@ def trace_labels(
 
 
 def _clings(points: np.ndarray, gaps: np.ndarray) -> bool:
-    """Whether a piece is a rim or a leak of the aorta. An artery touches it in a small patch and makes off."""
-    touching = points[gaps < 1.5]
-    broad = len(touching) > 0 and np.linalg.norm(np.ptp(touching, axis=0)) > 15
-    return bool(gaps.max() < 5 or (broad and np.isfinite(gaps).mean() > 0.5))
+    """Whether a piece is a rim or a leak of the aorta. An artery touches it in a small patch, or makes off."""
+    touching, near = points[gaps < 1.5], np.isfinite(gaps)
+    if gaps.max() < 5:
+        return True
+    if not len(touching) or np.linalg.norm(np.ptp(touching, axis=0)) < 15 or near.mean() < 0.5:
+        return False
+    return bool(KDTree(points[near]).query(points[~near])[0].max(initial=0) < 8)
 
 
 def _rows_at(graph: VoxelGraph, points: np.ndarray | None) -> np.ndarray:

@@ -17,7 +17,6 @@ class Tree:
     points: np.ndarray  # [n, 3], LPS
     parents: np.ndarray  # -1 at an inlet
     radii: np.ndarray  # NaN where bridged
-    buried: np.ndarray  # the first nodes of a side branch, which lie within the vessel that it leaves
     owners: np.ndarray  # the node that each lumen voxel belongs to; -1 in specks too small to have a course
 
     def __len__(self) -> int:

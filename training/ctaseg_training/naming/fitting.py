@@ -20,8 +20,8 @@ from ctaseg.labels import Branch
 
 # Hearts differ more than any few of them show, so every Gaussian is widened: millimetres, and direction.
 _COURSE_WIDENING, _ORIGIN_WIDENING = (5.0, 0.22), (7.0, 0.25)
-_MM_PER_GAUSSIAN = 18.0
-_ORIGIN_GAUSSIANS = {Role.DIAGONAL: 3, Role.SEPTAL: 2, Role.OBTUSE_MARGINAL: 3, Role.ACUTE_MARGINAL: 3}
+_MM_PER_GAUSSIAN = 15.0
+_ORIGIN_GAUSSIANS = {Role.DIAGONAL: 3, Role.SEPTAL: 5, Role.OBTUSE_MARGINAL: 3, Role.ACUTE_MARGINAL: 4}
 _UNNUMBERED = {Branch.LAD: Role.DIAGONAL, Branch.LCX: Role.OBTUSE_MARGINAL}
 
 

@@ -1,0 +1,50 @@
+"""`ctaseg label`."""
+
+from pathlib import Path
+
+import click
+
+from ctaseg.cli import options
+from ctaseg.cli.outcome import print_outcome
+
+
+@click.command()
+@click.argument("mask", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.output_folder
+@click.option(
+    "--value",
+    "values",
+    type=int,
+    multiple=True,
+    help="A label that is coronary lumen or aorta; may be repeated [default: all but 0].",
+)
+@click.option(
+    "--spacing",
+    type=float,
+    nargs=3,
+    metavar="X Y Z",
+    help="The true voxel size in mm, if the header's is wrong.",
+)
+@click.option(
+    "--atlas",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An atlas.json from 'ctaseg train namer' [default: the bundled one].",
+)
+@options.overwrite
+def command(
+    mask: Path,
+    output: Path,
+    values: tuple[int, ...],
+    spacing: tuple[float, float, float] | None,
+    atlas: Path | None,
+    overwrite: bool,
+) -> None:
+    """Name and measure the branches of any tool's coronary lumen mask.
+
+    MASK is a NRRD, NIfTI or MetaImage file, with or without the aorta. No CT is needed.
+    """
+    from ctaseg.pipelines.labelling import label_mask
+
+    print_outcome(
+        label_mask(mask, output, values=values, spacing=spacing, atlas=atlas, overwrite=overwrite), output
+    )

@@ -1,0 +1,78 @@
+"""From the file of another tool's coronary mask to a result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ctaseg.anatomy.coronary.analysis import analyse
+from ctaseg.anatomy.coronary.atlas import Atlas
+from ctaseg.errors import InputError
+from ctaseg.findings import most_severe_first
+from ctaseg.images.files import read_layers
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Task
+from ctaseg.progress import Progress
+from ctaseg.results.folder import ensure_replaceable, write_result
+from ctaseg.results.records import Result
+from ctaseg.results.stored import SEGMENTATION
+from ctaseg.scans import Scan
+from ctaseg.scans.reading import with_spacing
+
+_MOST_LABELS = 64
+
+
+def label_mask(
+    path: Path,
+    output: Path | None = None,
+    *,
+    values: Sequence[int] = (),
+    spacing: Sequence[float] | None = None,
+    atlas: Path | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Name and measure a lumen mask, and write the result folder if `output` is given."""
+    if output is not None and (output / SEGMENTATION).resolve() == path.resolve():
+        raise InputError(f"The result would replace '{path.name}' itself. Choose another folder.")
+    if output is not None and not overwrite:
+        ensure_replaceable(output)
+    progress = Progress()
+    with progress.stage("read"):
+        layers = read_layers(path)
+        mask = Scan(
+            layers[0].with_array(np.logical_or.reduce([_lumen(v, values, path.name) for v in layers]))
+        )
+        if not mask.volume.array.any():
+            what = f"no voxel of value {' or '.join(map(str, values))}" if values else "no labelled voxel"
+            raise InputError(f"'{path.name}' holds {what}. Give a mask of the coronary lumen.")
+        mask = mask if spacing is None else with_spacing(mask, spacing)
+    with progress.stage("measure"):
+        analysis = analyse(
+            mask.volume, atlas=Atlas.load(atlas) if atlas else None, trust_spacing=spacing is not None
+        )
+    result = Result(
+        labels=analysis.labels,
+        centerlines=analysis.centerlines,
+        measurements=analysis.measurements,
+        findings=most_severe_first(analysis.findings + mask.findings),
+        task=Task.CORONARY,
+        seconds=progress.seconds,
+        source={"format": "mask", **mask.description},
+    )
+    if output is not None:
+        write_result(result, None, output, overwrite=overwrite)
+    return result
+
+
+def _lumen(layer: Volume, values: Sequence[int], name: str) -> np.ndarray:
+    low, high = layer.array.min(), layer.array.max()
+    if layer.array.dtype.kind == "f" and 0 <= low <= high <= 1:  # probabilities
+        return layer.array >= 0.5
+    if values:
+        return np.logical_or.reduce([layer.array == value for value in values])
+    if not low >= 0 or len(np.unique(layer.array[::3, ::5, ::5])) > _MOST_LABELS:
+        raise InputError(
+            f"'{name}' is no mask: its values run from {low:g} to {high:g}. For a scan, use 'ctaseg segment "
+            "coronary'; for a map of many organs, name the lumen's label with --value."
+        )
+    return layer.array > 0
