@@ -84,6 +84,7 @@ class Rater:
             with self._desk.activity.reporting():
                 self._book.comment(current[0].method, self._name(current[1]), text)
                 self._copy_into_scene()
+                self._desk.changed.emit()
 
     def reopen(self) -> None:
         """Takes up the present reader's book, at their first open question."""

@@ -158,7 +158,7 @@ def test_an_artery_is_cut_traced_again_and_renamed_under_a_transform(cardiologis
 
     whole = lad()["length_mm"]
     points = user.case.automatic.result.centerlines[lad()["centerline"]].points + shift
-    user.use_tool(tools.cut, points[0] + 80, failure="click")
+    user.use_tool(tools.cut, points[0] + 80, failure="lick")
     user.use_tool(tools.cut, points[-60])
     assert lad()["length_mm"] == pytest.approx(whole - 30, abs=4)
     curve = next(curve for curve in user.case.corrected.curves if curve.GetName() == "LAD")

@@ -19,6 +19,7 @@ def cases(tmp_path):
 
 
 def begin(user, cases, blinded=False):
+    user.panel.options.widget.collapsed = True
     user.unfold(user.panel.study.widget)
     user.panel.study.blinded.checked = blinded
     user.do(user.panel.study.open, cases)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ctaseg import corrections
 from ctaseg.anatomy.analyse import analyse
 from ctaseg.findings import Finding, most_severe_first
 from ctaseg.images.volume import Volume
@@ -40,8 +41,6 @@ def correct(
     into: str,
 ) -> dict[str, Any]:
     """`value` is the new label, or the threshold in HU."""
-    from ctaseg import corrections
-
     result = Parcel.read(parcel).unpacked()
     labels, lines, clicks = result.labels, result.centerlines, np.array(points)
     change = {

@@ -17,7 +17,7 @@ from ctaseg.progress import Progress
 from ctaseg.results.folder import read_result, write_report, write_result
 from ctaseg.results.origin import ensure_source_of, remember_source
 from ctaseg.results.records import Result
-from ctaseg.results.stored import RECORD
+from ctaseg.results.stored import RECORD, read_record
 from ctaseg.worker.parcels import Parcel
 from ctaseg.worker.scans import Reference, load_scan
 from ctaseg.worker.surfaces import reply_with
@@ -39,7 +39,8 @@ def prepare(progress: Progress, task: str, model: str, device: str, scratch: str
 
     _sweep(Path(scratch))
     segmenter = _segmenter(task, model, device)
-    import_module("SimpleITK")
+    for module in ("SimpleITK", "ctaseg.worker.correcting"):
+        import_module(module)
     models = [
         str(one.path) for one in installed_models() if one.spec.task == task and one.path != BUNDLED / task
     ]
@@ -81,7 +82,8 @@ def segment(
         target.mkdir(parents=True, exist_ok=True)  # fails now, and not after the work
         try:
             result = segmenter.segment(source, progress=progress)
-            write_result(result, None, target, report=False)
+            write_result(result, source.volume, target, report=False)
+            result.source = read_record(target)["source"]  # which now tells this scan from any other
         finally:
             if not any(target.iterdir()):
                 target.rmdir()
