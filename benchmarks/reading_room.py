@@ -1,4 +1,4 @@
-"""What Slicer adds to the engine at full size: stalls of the interface, overhead, and the time of a correction.
+"""What Slicer adds to the engine at full size: stalls, overhead, and the time of a correction.
 
 Runs a module on the test harness with the real worker. The views' pipelines run, but nothing is rendered.
 """
@@ -65,7 +65,7 @@ def run(app: Any, task: str, folder: Path) -> None:
     from CTASegCommon.settings import settings
 
     settings.results_folder = str(folder)
-    phantom = dissection_phantom(SEED, 1.2) if task == Task.TBAD else coronary_phantom(SEED, 0.5)
+    phantom = dissection_phantom(SEED, 1.2) if task == Task.TBAD else coronary_phantom(SEED, 0.6)
     user.select(add_scan(scan_of_size(phantom[0], Task(task), "usual")))
     user.wait()
     watch, activity = Stopwatch(app), user.desk.activity

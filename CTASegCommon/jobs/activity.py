@@ -24,7 +24,7 @@ class State(Enum):
 
 
 class Activity:
-    """One job at a time is the user's, with a bar and Cancel. Others run unseen, and speak only if they fail."""
+    """One job at a time is the user's, with a bar and Cancel. Others run unseen unless they fail."""
 
     def __init__(self) -> None:
         self.state, self.message = State.READY, ""

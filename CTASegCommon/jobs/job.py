@@ -31,7 +31,7 @@ def breath() -> Pending:
 
 
 class Job:
-    """Runs `work`, then calls `ended` with what it raised or None. Cancelling raises at its present `await`."""
+    """Runs `work`, then calls `ended` with what it raised or None. Cancelling raises at its `await`."""
 
     def __init__(self, work: Work, ended: Callable[["Job", Exception | None], None]) -> None:
         self._work, self._ended = work, ended

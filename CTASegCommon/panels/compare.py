@@ -10,7 +10,7 @@ from ctaseg.findings import Severity
 from ctaseg.labels import LABELS
 from CTASegCommon import application
 from CTASegCommon.panels import controls
-from CTASegCommon.panels.status import STYLES
+from CTASegCommon.panels.status import STYLES, in_slicers_words
 from CTASegCommon.panels.tables import Tables
 from CTASegCommon.room.comparing import agreement_legend
 from CTASegCommon.room.reading_room import ReadingRoom
@@ -23,7 +23,7 @@ class ComparePanel:
         self._desk, self._comparing = room.desk, (comparing := room.comparing)
         self.load_files = controls.button(
             _("Load export files…"),
-            _("DICOM SEG, Surface Segmentation or RTSTRUCT; STL; centerlines; label volumes; pictures."),
+            _("DICOM SEG, surfaces or RTSTRUCT; STL; centerlines; label volumes; pictures."),
             controls.asking(application.ask_for_files, _("Load the other tool's export"), comparing.load),
         )
         self.load_folder = controls.button(
@@ -35,9 +35,7 @@ class ComparePanel:
         )
         self.load_anyway = controls.button(
             _("Load anyway"),
-            _(
-                "Only if you know that this export is of this scan, and that anonymising changed its identifiers."
-            ),
+            _("Only if you know that it is of this scan, and that anonymising changed its identifiers."),
             lambda: comparing.load(comparing.refused, trust_frame=True),
         )
         self.warnings = controls.label()
@@ -113,7 +111,7 @@ class ComparePanel:
         findings = (
             [f.message for f in case.theirs.result.findings] + found["findings"] if case and found else []
         )
-        controls.set_text(self.warnings, "\n".join(findings))
+        controls.set_text(self.warnings, in_slicers_words("\n".join(findings)))
         self.side_by_side.checked, self.overlay.checked = not comparing.overlay, comparing.overlay
         self._legend.setVisible(comparing.overlay and bool(case and case.extra("agreement")))
         places = found.get("places", [])

@@ -129,7 +129,7 @@ def column(*widgets: Widget) -> Widget:
 
 
 def fold(title: str, *widgets: Widget) -> Widget:
-    """Closed at first. One plain child holds the rest, since CTK shows and hides its direct children itself."""
+    """Closed at first. One plain child holds the rest, since CTK shows and hides its own children."""
     made = stack(application.collapsible(title), [column(*widgets)], margin=6)
     made.collapsed = True
     return made

@@ -22,9 +22,7 @@ class OptionsPanel:
             partial(self._set, "results_folder"),
         )
         self.python = controls.text_field(
-            _(
-                "Another Python, 3.11 or newer, that has CTASeg's packages. Leave it empty for the private ones."
-            ),
+            _("Another Python, 3.11 or newer, that has CTASeg's packages. Empty means the private ones."),
             self._use_python,
             _("Slicer's, with private packages"),
         )

@@ -26,7 +26,8 @@ def plot(vessel: Vessel, positions: np.ndarray, index: int, width: int) -> str:
         return HEIGHT - _BOTTOM - np.asarray(mm) / top * (HEIGHT - _TOP - _BOTTOM)
 
     def band(start: float, end: float, colour: str, opacity: float) -> str:
-        box = f'x="{x(start):.1f}" y="{_TOP}" width="{max(x(end) - x(start), 2):.1f}" height="{y(0) - _TOP:.1f}"'
+        breadth = max(float(x(end) - x(start)), 2)
+        box = f'x="{x(start):.1f}" y="{_TOP}" width="{breadth:.1f}" height="{y(0) - _TOP:.1f}"'
         return f'<rect {box} fill="{colour}" fill-opacity="{opacity}"/>'
 
     parts = [f'<rect width="{width}" height="{HEIGHT}" fill="#1a1c24"/>']

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import qt
 from slicer.i18n import tr as _
 
 from CTASegCommon import application
@@ -32,13 +33,20 @@ class SegmentPanel:
             _("The series and phase that was read. Choose another."), room.opening.choose
         )
         self.segment = controls.button(
-            _("Segment"), _("Runs in the background, on this machine."), room.segment
+            _("Segment"), _("Runs in the background, on this machine."), self._segment
         )
         self.segment.styleSheet, self.segment.minimumHeight = "font-weight: bold", 34
+        self.spacing = [qt.QDoubleSpinBox() for _axis in range(3)]
+        for box in self.spacing:
+            box.setDecimals(4)
+            box.setRange(0.01, 20)
+            box.singleStep, box.toolTip = 0.05, _("Millimetres between columns, rows and slices.")
+        self.use_spacing = controls.button(_("Use"), _("Segment again with this spacing."), self._use_spacing)
+        self._spacing = controls.field(_("True spacing"), controls.row(*self.spacing), self.use_spacing)
         self._opening = controls.row(self.open_folder, self.open_file, self.example)
         self._series = controls.field(_("Series"), self.series)
         self.widget = controls.column(
-            self._opening, controls.field(_("Scan"), self.volume), self._series, self.segment
+            self._opening, controls.field(_("Scan"), self.volume), self._series, self._spacing, self.segment
         )
         self._refreshing = False
         desk.select(self.volume.currentNode())
@@ -50,9 +58,29 @@ class SegmentPanel:
             self.volume.setCurrentNodeID(desk.volume.GetID())
             self._refreshing = False
         controls.set_choices(self.series, opening.choices, opening.chosen)
+        self._offer_spacing()
         self._series.setVisible(bool(opening.choices))
         self._opening.enabled = self._series.enabled = not desk.activity.busy
         self.segment.enabled = desk.volume is not None and not desk.activity.busy
+
+    def _offer_spacing(self) -> None:
+        """Only when the engine doubts the scan's own."""
+        desk = self._room.desk
+        withheld = desk.case and desk.case.automatic.result.measurements.get("millimetres_withheld")
+        wanted = bool(desk.volume and (withheld or "--spacing" in desk.activity.message))
+        if wanted and self._spacing.isHidden():
+            for box, step in zip(self.spacing, desk.volume.GetSpacing(), strict=True):
+                box.value = step
+        self._spacing.setVisible(wanted)
+        self._spacing.enabled = not desk.activity.busy
+
+    def _use_spacing(self) -> None:
+        self._room.opening.give_spacing([box.value for box in self.spacing])
+        self._room.segment()
+
+    def _segment(self) -> None:
+        self._room.desk.select(self.volume.currentNode())  # it is silent between two volumes of one name
+        self._room.segment()
 
     def _chosen(self) -> None:
         if not self._refreshing:

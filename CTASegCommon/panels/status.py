@@ -1,5 +1,7 @@
 """What stays in sight at every step: the job, its bar, and the findings."""
 
+import re
+
 import qt
 from slicer.i18n import tr as _
 
@@ -16,6 +18,21 @@ STYLES = {
 }
 _FAILED = _BOX + "background: #ffe3e3; color: #7a1414"
 _PLAIN = _BOX + "background: #e3eefb; color: #12304f"
+
+
+def in_slicers_words(message: str) -> str:
+    """The engine names the command line's options. Here they are controls."""
+    controls_by_option = {
+        "series": _("Series"),
+        "phase": _("Series"),
+        "source": _("Scan"),
+        "spacing": _("True spacing"),
+        "match": _("Their names"),
+        "trust-frame": _("Load anyway"),
+        "device": _("Device"),
+    }
+    pattern = rf"--({'|'.join(controls_by_option)})\b(?: X Y Z| THEIRS=OURS| '[^']*')?(?:, --[a-z]+)*"
+    return re.sub(pattern, lambda option: f"'{controls_by_option[option[1]]}'", message)
 
 
 class StatusPanel:
@@ -46,12 +63,14 @@ class StatusPanel:
                 if result and (severity != Severity.NOTE or desk.step in (None, Step.EXPORT))
                 else []
             )
-            controls.set_text(label, "\n".join(f.message for f in wanted if f.severity == severity))
+            controls.set_text(
+                label, "\n".join(in_slicers_words(f.message) for f in wanted if f.severity == severity)
+            )
         self._show_job()
 
     def _show_job(self) -> None:
         activity = self._desk.activity
-        controls.set_text(self.message, activity.message)
+        controls.set_text(self.message, in_slicers_words(activity.message))
         self.message.styleSheet = _FAILED if activity.state == State.FAILED else _PLAIN
         self._job.setVisible(activity.busy)
         self.cancel.enabled = activity.state == State.WORKING

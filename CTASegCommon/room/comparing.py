@@ -78,7 +78,7 @@ class Comparing:
         self, case: Case, paths: list[str], trust_frame: bool = False, matches: dict[str, int] | None = None
     ) -> None:
         desk, pictures = self._desk, []
-        export = {"paths": paths, "trust_frame": trust_frame}
+        export: dict[str, Any] = {"paths": paths, "trust_frame": trust_frame}
         self.refused = []
         try:
             async with desk.scan(case.volume) as scan:
@@ -91,16 +91,16 @@ class Comparing:
                     **export,
                 )
         except InputError as error:
-            if "--trust-frame" not in str(error):
-                raise
-            self.refused = paths
-            raise InputError(str(error).replace("--trust-frame", _("Load anyway"))) from error
+            self.refused = paths if "--trust-frame" in str(error) else []
+            raise
+        export |= {"matches": reply["matches"], "chosen": matches or {}}
+        if "refusal" in reply:  # the user can go on by matching its names
+            case.remember("export", export)
+            raise InputError(reply["refusal"])
         theirs: Parcel = reply["parcel"]
         if theirs.voxels.indices.size or theirs.result.centerlines:
             await self._compare(case, theirs)
-        elif not pictures:
-            raise InputError(_("Nothing in the export has a name that CTASeg knows. Match its names below."))
-        case.remember("export", export | {"matches": reply["matches"], "chosen": matches or {}})
+        case.remember("export", export)
         if desk.case and case.node is desk.case.node:
             self.place, self.pictures = -1, list(zip(reply["pictures"], pictures, strict=True))
             desk.go_to(desk.step or Step.COMPARE)

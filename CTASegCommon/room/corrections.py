@@ -91,7 +91,7 @@ class Corrections:
             self._desk.changed.emit()
 
     async def resume(self) -> None:
-        """Brings the scene up to what is on disk: after Segment, a kill, or a scene that was saved earlier."""
+        """Brings the scene up to what is on disk: after Segment, a kill, or opening an older scene."""
         self.take_in_edits()
         if self._unsaved:
             return

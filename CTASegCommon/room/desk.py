@@ -83,7 +83,7 @@ class Desk:
 
     def select_soon(self, volume: Node) -> None:
         """For a selector, which also speaks while the scene is changing and it is too early to look."""
-        if slicer.mrmlScene.IsBatchProcessing() or not in_scene(volume):
+        if slicer.mrmlScene.IsBatchProcessing() or not in_scene(volume) or not volume.GetImageData():
             self._offered = volume
             self._recheck.start(0)
         else:

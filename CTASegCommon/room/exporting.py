@@ -58,7 +58,8 @@ class Exporting:
     def _add_to_database(self, folder: Path) -> None:
         if not application.add_to_dicom_database(folder):
             message = _(
-                "The files are in {folder}, but Slicer's DICOM database did not take them. Open the DICOM module to create one."
+                "The files are in {folder}, but Slicer's DICOM database did not take them. "
+                "Open the DICOM module to create one."
             )
             raise InputError(message.format(folder=folder))
 

@@ -16,7 +16,7 @@ from CTASegCommon.scene.volumes import SOURCE, ScanFile
 
 
 def source_of(volume: Node) -> dict[str, Any]:
-    return json.loads(volume and volume.GetAttribute(SOURCE) or "{}")
+    return json.loads((volume and volume.GetAttribute(SOURCE)) or "{}")
 
 
 class Opening:
@@ -51,6 +51,18 @@ class Opening:
             _("Reading the scan…"), self.read(Path(self._path), choice["series"], choice["phase"])
         )
 
+    def give_spacing(self, spacing: list[float]) -> None:
+        """The true millimetres between columns, rows and slices. The old result is put away."""
+        volume, case = self._desk.volume, self._desk.case
+        self._desk.select(None)
+        if case:
+            case.remove()
+        source = source_of(volume)
+        source["description"] = source.get("description", {"format": "image"}) | {"spacing_given": spacing}
+        volume.SetAttribute(SOURCE, json.dumps(source))
+        volume.SetSpacing(spacing)
+        self._desk.select(volume)
+
     def open_phantom(self) -> None:
         simulator, spacing = self._desk.specialty.phantom
         work = self._receive(_("Simulated scan"), "simulate_scan", simulator=simulator, spacing=spacing)
@@ -63,11 +75,9 @@ class Opening:
             volume = await self._receive(
                 name or image_stem(path), "open_scan", path=path, series=series, phase=phase
             )
-        except InputError as error:
+        except InputError:
             await self._list(path)
             self._undecided = len(self._choices) > 1
-            if self._undecided and series is None:
-                raise InputError(str(error).replace("--series", _("Series, below"))) from error
             raise
         self._desk.activity.start_unseen(self._list(path))
         return volume

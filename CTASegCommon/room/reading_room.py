@@ -59,5 +59,5 @@ class ReadingRoom:
 
     def close(self) -> None:
         self.desk.in_front = False
-        self.presenter.walk.hide()
+        self.desk.changed.emit()  # gives back the keys and the views
         self.desk.close()

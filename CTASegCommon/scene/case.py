@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 
 from ctaseg.errors import InputError
 from ctaseg.labels import Task
+from ctaseg.results.origin import ensure_source_of
 from ctaseg.review.ratings import OURS, THEIRS
 from CTASegCommon.application import Node
 from CTASegCommon.scene.layer import Layer, Role
@@ -97,6 +98,7 @@ class Case:
             raise InputError(
                 _("The scan was moved, cropped or resampled after it was segmented. Segment it again.")
             )
+        ensure_source_of(self.automatic.result, volume_of(self.volume))  # a node can be given other voxels
 
     def hide(self) -> None:
         for layer in self.layers:

@@ -27,7 +27,7 @@ class Role(StrEnum):
 
 
 class Layer:
-    """All its state is in the case's node and the nodes that it refers to, so a saved scene brings it back."""
+    """All its state is in the case's node and those that it refers to, so a saved scene has it."""
 
     def __init__(self, case_node: Node, task: Task, role: Role) -> None:
         self._case_node, self.task, self.role = case_node, task, role

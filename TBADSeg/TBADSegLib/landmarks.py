@@ -64,7 +64,7 @@ class Landmarking:
         self._leave()
         if case := self._desk.case:
             with self._desk.activity.reporting():
-                # The file is never older than the scene. Without one, the scene's are kept for whoever made them.
+                # The file is never older than the scene. Without one, the scene's are their maker's.
                 from_scene = case.recall("landmarks_by") == settings.reader and not _file_of(case).exists()
                 self._show(self.points if from_scene else load_landmarks(_file_of(case)))
 

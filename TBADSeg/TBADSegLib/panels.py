@@ -58,9 +58,7 @@ class AortaMeasures:
         self.remove = controls.button(_("Remove"), _("Take it away."), lambda: marking.remove(self._chosen))
         self.earlier = controls.button(
             _("Choose the earlier result…"),
-            _(
-                "The result folder of this patient's earlier scan. CTASeg cannot check that it is the same patient."
-            ),
+            _("The result folder of an earlier scan. CTASeg cannot check that it is this patient's."),
             controls.asking(application.ask_for_folder, _("Earlier result folder"), self._compare_with),
         )
         placing = controls.row(self.landmark, self.place, self.remove, stretch=self.landmark)

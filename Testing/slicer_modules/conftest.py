@@ -24,7 +24,7 @@ def application():
 
 @pytest.fixture
 def app(application, tmp_path, monkeypatch):
-    """Fails the test on what Slicer would only print: an exception in a slot or an observer, or a VTK error."""
+    """Fails the test on what Slicer would only print: an exception in a callback, or a VTK error."""
     import slicer
     import vtk
 

@@ -6,6 +6,7 @@ import slicer
 from PIL import Image
 
 from ctaseg.exports import export
+from ctaseg.images.files import write_image
 from ctaseg.labels import Branch
 from support.cases import as_dicom, dissection, measured
 from support.slicer_app.user import cells, labels_in, save_centerline, save_export, shown_in, view_middle
@@ -90,6 +91,18 @@ def test_one_of_their_names_can_be_matched_anew(segmented, short_export):
     segmented.choose(segmented.panel.compare.our_name, "Leave it out")
     segmented.wait()
     assert set(np.unique(labels_in(segmented.case.theirs))) == {0, 1, 2}
+
+
+def test_an_export_of_unknown_names_is_loaded_once_the_user_matches_one(segmented, tmp_path):
+    labels = dissection()[1]
+    files = [tmp_path / f"{name}.nrrd" for name in ("Rot", "Blau")]
+    for value, file in enumerate(files, start=1):
+        write_image(labels.with_array((labels.array == value).astype(np.uint8)), file)
+    segmented.load_export(*files, failure="Say what they are ('Their names')")
+    segmented.choose(segmented.panel.compare.their_name, "Blau")
+    segmented.choose(segmented.panel.compare.our_name, "False lumen")
+    segmented.wait()
+    np.testing.assert_array_equal(labels_in(segmented.case.theirs) == 2, labels.array == 2)
 
 
 def test_a_picture_is_shown_and_not_overlaid(segmented, tmp_path):

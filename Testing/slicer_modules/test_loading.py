@@ -27,7 +27,8 @@ SESSION = """
 import json, sys
 from pathlib import Path
 tests, *paths = map(Path, sys.argv[1:])
-sys.path[:] = [path for path in sys.path if Path(path) not in (tests.parent, tests.parent / "training", Path())]
+clone = (tests.parent, tests.parent / "training", Path())
+sys.path[:] = [path for path in sys.path if Path(path) not in clone]
 sys.path.append(str(tests))
 from support.slicer_app.application import start
 from support.slicer_app.scripted import load_module

@@ -36,7 +36,7 @@ def test_a_maximum_leads_to_its_place_and_stands_beside_the_thresholds(measuring
 
 def test_landmarks_give_the_tear_and_the_feeding_lumen_and_come_back(measuring, scan):
     user, middle = measuring, scan.to_lps([10, 21, 16])
-    place(user, "Entry tear", middle - (3, 0, 0), middle + (3, 0, 0))
+    place(user, "Entry tear", *(middle + np.array([[-3, 0, 0], [3, 0, 0]])))
     place(user, "Celiac", scan.to_lps([6, 10, 15]))
     assert table(user, "Entry tear").rows[0][0] == "6.0"
     assert table(user, "Branch origins").rows == [["Celiac", "True lumen"]]

@@ -2,6 +2,7 @@ import numpy as np
 import slicer
 
 from ctaseg.images.files import write_image
+from ctaseg.images.volume import Volume
 from ctaseg.results.folder import write_result
 from support.cases import dissection, measured
 from support.ct_files import ct_slices, save_slices
@@ -40,6 +41,22 @@ def test_a_truncated_file_is_named(user, scan, tmp_path):
     write_image(scan, file := tmp_path / "cut short.nrrd")
     file.write_bytes(file.read_bytes()[:-5000])
     user.do(user.panel.segment.open_file, file, failure="cut short.nrrd")
+
+
+def test_a_spacing_that_cannot_be_right_is_refused_until_the_user_gives_the_true_one(user, scan):
+    user.select(add_scan(Volume.axial(scan.array, 0.01)))
+    assert not user.panel.segment.use_spacing.isVisible()
+    user.do(user.panel.segment.segment, failure="'True spacing'")
+    for box, step in zip(user.panel.segment.spacing, scan.spacing[::-1], strict=True):
+        box.value = step
+    user.do(user.panel.segment.use_spacing)
+    np.testing.assert_allclose(user.case.automatic.result.labels.spacing, scan.spacing)
+
+
+def test_an_opened_scan_fills_the_views(user, scan, tmp_path):
+    write_image(scan, tmp_path / "ct.nrrd")
+    user.do(user.panel.segment.open_file, tmp_path / "ct.nrrd")
+    assert (user.app.layoutManager().views["Red"].render() > 20).mean() > 0.5
 
 
 def test_a_cancelled_dialog_does_nothing(user):

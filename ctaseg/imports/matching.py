@@ -11,6 +11,14 @@ from ctaseg.labels import LABELS, Branch, Lumen, Task
 _MOST_NAMES_SHOWN = 8
 
 
+class UnknownNames(InputError):
+    """None of the export's names is known. An interface can offer `names` for matching."""
+
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
+
+
 def guess_task(structures: list[Structure]) -> Task:
     values = [structure.number or 0 for structure in structures if structure.bare_value]
     if values:
@@ -43,9 +51,10 @@ def match_structures(structures: list[Structure], task: Task, chosen: Mapping[st
             raise InputError(f"'{name}' cannot be matched to {value}, which is no label of {task}.")
         matches |= dict.fromkeys(found, int(value))
     if matches and not any(matches.values()):
-        raise InputError(
+        raise UnknownNames(
             f"None of the export's names ({_listed(list(matches))}) is known for {task}. "
-            "Say what they are (--match THEIRS=OURS)."
+            "Say what they are (--match THEIRS=OURS).",
+            list(matches),
         )
     return matches
 

@@ -1,1 +1,4 @@
-"""The child process that runs the engine for Slicer. Slicer itself imports only `messages`, `parcels` and `processes`."""
+"""The child process that runs the engine for Slicer.
+
+Slicer itself imports only `messages`, `parcels` and `processes`.
+"""

@@ -87,7 +87,7 @@ def pip_arguments(wheels: str) -> list[str]:
 
 
 def install(progress: Progress, folder: str, wheels: str = "") -> None:
-    """Into `folder` alone, which appears whole or not at all. `wheels` is a folder to install from, offline."""
+    """Into `folder` alone, which appears whole or not at all. `wheels` is a folder to install from."""
     target = Path(folder)
     workshop = target.with_name(target.name + "+")
     shutil.rmtree(workshop, ignore_errors=True)

@@ -23,7 +23,7 @@ def empty_like(volume: Volume) -> Volume:
 
 @dataclass(frozen=True, eq=False)
 class Voxels:
-    """The labelled voxels of a grid. Vessels fill under a hundredth of a scan, so a list is small and quick."""
+    """The labelled voxels of a grid. Vessels fill under a hundredth of a scan, so a list is small."""
 
     indices: np.ndarray  # flat and rising
     values: np.ndarray

@@ -38,9 +38,15 @@ def read_export(
     from PIL import Image
 
     from ctaseg.imports import read_other
+    from ctaseg.imports.matching import UnknownNames
 
     source = load_scan(scan, dicom=True)
-    other = read_other(list(map(Path, paths)), source, Task(task), matches=matches, trust_frame=trust_frame)
+    try:
+        other = read_other(
+            list(map(Path, paths)), source, Task(task), matches=matches, trust_frame=trust_frame
+        )
+    except UnknownNames as unknown:
+        return {"refusal": str(unknown), "matches": dict.fromkeys(unknown.names, 0)}
     result = Result(other.labels, other.centerlines, findings=other.findings, task=Task(task))
     if other.has_mask:
         analysis = measured(other, result.task, source.volume)

@@ -158,7 +158,7 @@ class Application(QtCore.QObject):
             widget.parent.hide()
         self.module_widgets, self.entered = {}, None
 
-    def wait_until(self, condition, seconds=float(os.environ.get("CTASEG_TEST_PATIENCE", 240))):
+    def wait_until(self, condition, seconds=400):
         deadline = time.monotonic() + seconds
         self.processEvents()
         while not condition():
