@@ -46,15 +46,15 @@ def recipe(options: Options) -> Recipe:
         name="coronary",
         task=Task.CORONARY,
         method="traced-coronaries",
-        stages={"heart": HEART, "lumen": LUMEN},
+        stages={"locate": HEART, "lumen": LUMEN},
         training_data="Simulated CT of hearts drawn from code, BodyParts3D and the Human Reference Atlas",
-        licence="CC-BY-SA-4.0",
+        licence="CC BY-SA 4.0",
         training={"recipe": "coronary"},
     )
     lessons = {
-        "heart": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=5000, batch=2),
+        "locate": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=1500, batch=2),
         "lumen": Lesson(
-            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=10000, batch=1, augment=as_batch
+            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=6500, batch=1, augment=as_batch
         ),
     }
     return Recipe(spec, lessons)

@@ -10,6 +10,8 @@ from ctaseg.images.volume import Volume
 from ctaseg_training.simulation.heart.patient import Pose
 from ctaseg_training.simulation.heart.shapes import GRID
 
+_CACHED_VOXELS = 2**20  # a whole scan is painted in slabs that stay in the processor's cache
+
 
 @lru_cache(maxsize=512)
 def _linear_weights(size: int, knots: int) -> np.ndarray:
@@ -37,6 +39,8 @@ class Canvas:
         self.voxel_mm = float(grid.spacing.prod() ** (1 / 3))
         self.hu = np.full(grid.shape, -1000, np.float32)
         sizes = np.array(grid.shape)
+        thickness = max(_CACHED_VOXELS // int(sizes[1] * sizes[2]), 4)
+        self._slabs = [slice(start, start + thickness) for start in range(0, sizes[0], thickness)]
         self._extent = (sizes - 1) * grid.spacing
         knots = np.ceil(self._extent / max(2.0, 1.75 * self.voxel_mm)).astype(int) + 1
         self._weights = [_linear_weights(size, count) for size, count in zip(sizes, knots, strict=True)]
@@ -66,13 +70,13 @@ class Canvas:
         )
         return sampled[0].numpy()
 
-    def full(self, lattice: np.ndarray) -> np.ndarray:
-        """Values for every voxel."""
-        return (
-            lattice
-            if lattice.shape == self.grid.shape
-            else _spread(lattice.astype(np.float32), *self._weights)
-        )
+    def full(self, values: np.ndarray, slab: slice = slice(None)) -> np.ndarray:
+        """For every voxel of some slices, from values for the lattice or the voxels."""
+        if values.shape == self.grid.shape:
+            return values[slab]
+        z, y, x = self._weights
+        used = np.flatnonzero(z[slab].any(axis=0))
+        return _spread(values[used].astype(np.float32, copy=False), z[slab][:, used], y, x)
 
     def noise(self, grain_mm: float | tuple[float, ...], lattice: bool = False) -> np.ndarray:
         """Smooth noise of unit spread, for every voxel or for the lattice."""
@@ -88,9 +92,12 @@ class Canvas:
         """Fill a shape, with partial volume at its edge. Arrays may be for the lattice or for every voxel."""
         if distance is None or not self.shows(distance):
             return
-        share = torch.from_numpy(self.full(distance)).mul(-1 / self.voxel_mm).add_(0.5).clamp_(0, 1)
-        value = torch.from_numpy(self.full(hu)) if isinstance(hu, np.ndarray) else torch.tensor(float(hu))
-        torch.from_numpy(self.hu).lerp_(value, share if opacity == 1 else share.mul_(opacity))
+        for slab in self._slabs:
+            part = self.full(distance, slab)
+            if len(self._slabs) == 1 or self.shows(part, 0.0):
+                share = torch.from_numpy(part).mul(-1 / self.voxel_mm).add_(0.5).clamp_(0, 1)
+                value = torch.as_tensor(self.full(hu, slab) if isinstance(hu, np.ndarray) else float(hu))
+                torch.from_numpy(self.hu[slab]).lerp_(value, share if opacity == 1 else share.mul_(opacity))
 
     def strands(self, grain_mm: float) -> np.ndarray:
         """Roughly the distance to a tangle of curves, one every few grains: vessels in a lung, trabeculae."""

@@ -26,7 +26,7 @@ class Chest:
         self.spine = float(heart.descending_at[1]) + rng.uniform(8, 24)
         middle = float(heart.descending_at[0]) - rng.uniform(16, 30)
         self.x = x - middle - (self.spine - self.y) * rng.uniform(-0.1, 0.15)
-        self.bottom, front, back = low[2], low[1] - rng.uniform(-5, 12), self.spine + rng.uniform(25, 45)
+        self.bottom, front, back = low[2], low[1] - rng.uniform(-7, 10), self.spine + rng.uniform(25, 45)
         taper = 1 - 0.5 * ((self.z - 20) / 140).clip(0, 1.3) ** 2
         across = np.abs(self.x) / (taper * max(rng.uniform(110, 150), high[0] - middle + 12))
         deep = np.abs(self.y - (front + back) / 2 - 40 * (1 - taper)) / (taper * (back - front) / 2)
@@ -97,7 +97,7 @@ class Chest:
         organs = np.maximum(below + 5, 14 * canvas.noise(24, lattice=True) - 2)
         canvas.paint(organs, 40 + 0.2 * self.protocol.aorta * np.abs(self.blotches))
         canvas.paint(organs + 12, rng.choice([-950, 10, self.protocol.aorta * 0.6]))
-        canvas.paint(liver, rng.uniform(35, 125))
+        canvas.paint(liver, rng.uniform(35, 150) + rng.uniform(0, 12) * self.blotches)
 
     def _mediastinum(self) -> None:
         canvas, rng = self.canvas, self.rng

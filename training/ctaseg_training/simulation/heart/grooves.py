@@ -58,7 +58,7 @@ def find_grooves(walls: Walls, axes: np.ndarray, right_start: np.ndarray, fork: 
     acute_margin = best(tricuspid[shell] + 0.25 * lateral)
     obtuse_margin = best(mitral[shell] - 0.3 * lateral)
     front, back = (best(septal[shell] + 0.5 * np.abs(apical - 15) + side * anterior) for side in (-0.3, 0.3))
-    obstacle = np.where(solid < 8, 1 + 12 * np.maximum(1.5 - solid, 0), np.inf)
+    obstacle = 1 + 12 * np.maximum(1.5 - solid, 0) + 4 * np.maximum(solid - 6, 0)
 
     def route(groove: np.ndarray, *stops: np.ndarray) -> np.ndarray:
         cost = obstacle + 0.5 * np.maximum(groove - 2, 0)

@@ -102,14 +102,24 @@ class Painter:
         ):
             if canvas.shows(parts[part]):
                 canvas.paint(self._trabeculated(parts[part], depth_mm * (self.height / -25).clip(0.4, 1)), hu)
+        self._streamers()
         self._leaflets()
+
+    def _streamers(self) -> None:
+        """Threads of contrast that has not mixed yet, and clefts between the right heart's trabeculae."""
+        canvas, rng, protocol = self.canvas, self.rng, self.protocol
+        pools = self.parts[[Part.RIGHT_ATRIUM, Part.RIGHT_VENTRICLE]].min(axis=0)
+        if canvas.shows(pools) and protocol.right_heart > 0.45 * protocol.aorta and rng.random() < 0.6:
+            threads = canvas.strands(rng.uniform(3, 7)) - rng.uniform(0.8, 2.4)
+            hu = max(protocol.cava, protocol.right_heart) * rng.uniform(0.8, 1.3)
+            canvas.paint(np.maximum(threads, canvas.full(pools)), hu)
 
     def _trabeculated(self, pool: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
         """A blood pool with ridges of muscle along its wall, and bright clefts between them."""
         canvas, rng = self.canvas, self.rng
         if depth_mm.max() < 0.5:
             return pool
-        ridges = canvas.noise(tuple(rng.uniform(1.6, 5, 3))) * 1.6 + canvas.full(
+        ridges = canvas.noise(tuple(np.exp(rng.uniform(0.3, 2.1, 3)))) * 1.6 + canvas.full(
             (pool + 0.4 * depth_mm).clip(None, 1) * (3 / depth_mm)
         )
         papillary = 5 * canvas.noise(9, lattice=True) - 6 + 0.5 * (pool + depth_mm).clip(None, 0)

@@ -66,7 +66,7 @@ def heart_sample(hearts: Hearts, stage: StageSpec, rng: np.random.Generator) -> 
     kind = rng.random()
     protocol = Protocol.cardiac(rng) if kind < 0.5 else Protocol.general(rng, 44.0 if kind > 0.93 else None)
     middle = np.array([15, 10, -10])
-    centre = middle + rng.normal(0, 18 if rng.random() < 0.75 else 60, 3)
+    centre = middle + (rng.normal(0, 18, 3) if rng.random() < 0.72 else rng.normal((-20, 0, -35), 60))
     grid = _grid_about(centre, HEART_PATCH, _true_spacing(stage, rng, 0.3, 1.9) * rng.uniform(0.92, 1.1))
     painter = Painter(patient, grid, protocol, rng)
     hu, regions = scanner.blurred(painter.scan(), rng.uniform(0, 0.5, 3)), painter.regions()
@@ -97,14 +97,17 @@ def as_batch(inputs: torch.Tensor, targets: torch.Tensor, _: np.random.Generator
 def _place(patient: Patient, rng: np.random.Generator) -> np.ndarray:
     """Mostly arteries, with more than their share of ostia; else what can be mistaken for them."""
     arteries, kind = patient.tree.arteries, rng.random()
-    if kind < 0.13:
+    if kind < 0.1:
         return rng.choice([artery.points[6] for artery in arteries if artery.parent is None])
-    if kind < 0.74:
-        chosen = [artery.points for artery in arteries if kind > 0.25 or artery.label in TRUNKS]
+    if kind < 0.68:
+        chosen = [artery.points for artery in arteries if kind > 0.18 or artery.label in TRUNKS]
         return rng.choice(np.concatenate(chosen))
-    if kind < 0.84:
+    if kind < 0.78:
         return rng.choice(patient.veins.centres)
-    walls = np.argwhere(np.abs(patient.heart.solid[::4, ::4, ::4] + 2) < 7)
+    near_wall = np.abs(patient.heart.solid[::4, ::4, ::4] + 1) < 9
+    if kind < 0.84:  # where the sternum, ribs and mammary arteries lie against the heart
+        near_wall[:, near_wall.any(axis=(0, 2)).argmax() + 2 :] = False
+    walls = np.argwhere(near_wall)
     return patient.pose.to_scanner(GRID.to_lps(4 * rng.choice(walls))[None])[0]
 
 

@@ -1,0 +1,32 @@
+import math
+
+import pytest
+import torch
+
+from ctaseg_training.focal_loss import focal_loss, vessel_loss
+
+
+def test_focal_loss_follows_its_formula_with_the_papers_constants():
+    logits, target = torch.logit(torch.tensor([0.9, 0.3])).reshape(1, 1, 1, 1, 2), torch.tensor([[[[1, 0]]]])
+    expected = -(0.6 * 0.1**2 * math.log(0.9) + 0.4 * 0.3**2 * math.log(0.7)) / 2
+    assert focal_loss(logits, target).item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_without_focus_it_is_half_the_cross_entropy():
+    torch.manual_seed(0)
+    logits, target = torch.randn(2, 3, 4, 4, 4), torch.randint(3, (2, 4, 4, 4))
+    torch.testing.assert_close(
+        2 * focal_loss(logits, target, alpha=0.5, gamma=0), torch.nn.functional.cross_entropy(logits, target)
+    )
+
+
+def test_missing_an_axis_costs_more_than_missing_as_much_of_the_rim():
+    target = torch.zeros(1, 2, 8, 8, 8, dtype=torch.uint8)
+    target[0, 0, :, 3:6, 3:6], target[0, 1, :, 4, 4] = 1, 1
+
+    def loss_without(row):
+        found = target[:, 0].long()
+        found[0, :, row, 4] = 0
+        return vessel_loss(8.0 * torch.nn.functional.one_hot(found, 3).movedim(-1, 1), target)
+
+    assert loss_without(4) > loss_without(3)

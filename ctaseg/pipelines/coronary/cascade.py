@@ -1,0 +1,64 @@
+"""The stages of the coronary cascade, in order."""
+
+from dataclasses import replace
+
+from ctaseg.anatomy.coronary.analysis import analyse, remeasure
+from ctaseg.anatomy.coronary.atlas import Atlas
+from ctaseg.errors import InputError
+from ctaseg.findings import Finding
+from ctaseg.images.volume import Volume
+from ctaseg.networks.runner import Model
+from ctaseg.pipelines.coronary.evidence import gather_evidence
+from ctaseg.pipelines.coronary.follow import follow_arteries
+from ctaseg.pipelines.coronary.locate import locate, sharp_root
+from ctaseg.pipelines.coronary.native import labels_on_scan
+from ctaseg.pipelines.coronary.proportions import in_plane_error, stretched
+from ctaseg.pipelines.coronary.quality import quality_findings
+from ctaseg.progress import Progress
+from ctaseg.results.records import Analysis
+
+ATLAS_FILE = "atlas.json"  # in a model folder, replaces the bundled atlas of branch names
+THICKEST_SLICES_MM = 4.0
+LEAST_REACH_MM = 8.0
+
+
+def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
+    if (slices_mm := float(scan.spacing.max())) > THICKEST_SLICES_MM:
+        raise InputError(
+            f"The slices are {slices_mm:.1f} mm apart, wider than a coronary artery. "
+            "Use a series of 1 mm or less."
+        )
+    with progress.stage("locate"):
+        located = locate(scan, model.stages["locate"], progress)
+        error = in_plane_error(located.regions)
+        proper = stretched(scan, 1 / error)
+        if error != 1:
+            located = locate(proper, model.stages["locate"], progress)
+        findings = list(quality_findings(scan, located, error))
+    with progress.stage("segment"):
+        evidence = gather_evidence(proper, located, model.stages["lumen"], progress)
+        root = sharp_root(located, evidence.hu)
+        followed = follow_arteries(evidence, root, located)
+        if followed.reach_mm < LEAST_REACH_MM:
+            raise InputError(_nothing_traced(findings))
+    with progress.stage("measure"):
+        own_atlas = model.folder.path / ATLAS_FILE
+        atlas = Atlas.load(own_atlas) if own_atlas.is_file() else None
+        analysis = analyse(followed.lumen, proper, root, followed.bridges, located.chambers, atlas=atlas)
+        if error != 1:  # the names come from the heart's proper shape, but no figure from a guessed spacing
+            lines = [replace(line, points=line.points * [error, error, 1]) for line in analysis.centerlines]
+            analysis = remeasure(stretched(analysis.labels, error), scan, lines, atlas=atlas)
+        analysis.labels = labels_on_scan(analysis.labels, evidence.lumen, scan)
+    analysis.findings += findings
+    return analysis
+
+
+def _nothing_traced(findings: list[Finding]) -> str:
+    causes = [finding.message.split(". ")[0].rstrip(".") + "." for finding in findings]
+    return " ".join(
+        [
+            "The heart was found, but no coronary artery could be traced.",
+            *causes,
+            "Give an ECG-gated coronary CTA.",
+        ]
+    )

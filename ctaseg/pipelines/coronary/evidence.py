@@ -1,0 +1,86 @@
+"""The fine step: the Dense-U-Net's view of every voxel in which an artery can be."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import torch
+
+from ctaseg.images.resample import axial_grid, corners, resample
+from ctaseg.images.volume import Box, Volume
+from ctaseg.networks.runner import Stage
+from ctaseg.pipelines.coronary.locate import Located
+from ctaseg.pipelines.coronary.regions import Tissue
+from ctaseg.progress import Progress
+
+MARGIN = 6  # voxels at a tile's faces that only give context
+_NEGLIGIBLE_LOGIT = -4.5
+_SIZE_MULTIPLE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All on one fine grid. The chances are zero wherever they are negligible."""
+
+    hu: Volume
+    lumen: np.ndarray
+    plaque: np.ndarray
+    blood_hu: float
+
+
+def gather_evidence(scan: Volume, located: Located, stage: Stage, progress: Progress) -> Evidence:
+    territory = located.territory
+    territory = territory.crop(territory.occupied_box())
+    span = np.clip(corners(territory), corners(scan).min(axis=0), corners(scan).max(axis=0))
+    hu = resample(scan, axial_grid(span, stage.spec.spacing))
+    # For each axis, the coarse voxel that each fine one lies in.
+    diagonal = np.arange(max(hu.shape))[:, None].repeat(3, axis=1)
+    coarse = (
+        np.rint(territory.to_index(hu.to_lps(diagonal))).astype(int).clip(0, np.array(territory.shape) - 1)
+    )
+    lookup = [coarse[:size, axis] for axis, size in enumerate(hu.shape)]
+    evidence = Evidence(hu, np.zeros(hu.shape, np.float32), np.zeros(hu.shape, np.float32), located.blood_hu)
+    for core in progress.track(_cores(territory.array, lookup, stage.spec.tile)):
+        indices, chances = _predict(hu.array, core, stage, located.blood_hu)
+        wanted = territory.array[tuple(table[along] for table, along in zip(lookup, indices, strict=True))]
+        evidence.lumen[indices] = chances[:, Tissue.LUMEN] * wanted
+        evidence.plaque[indices] = chances[:, Tissue.PLAQUE] * wanted
+    return evidence
+
+
+def _cores(territory: np.ndarray, lookup: list[np.ndarray], tile: tuple[int, ...]) -> list[Box]:
+    """Boxes that cover the territory without overlap, each shrunk to the part of it that they hold."""
+    cuts = [
+        np.array_split(np.arange(len(table)), -(-len(table) // (edge - 2 * MARGIN)))
+        for table, edge in zip(lookup, tile, strict=True)
+    ]
+    cores = []
+    for spans in product(*cuts):
+        cells = [table[span] for table, span in zip(lookup, spans, strict=True)]
+        held = np.nonzero(territory[tuple(slice(own[0], own[-1] + 1) for own in cells)])
+        if held[0].size:
+            kept = [
+                span[np.isin(own - own[0], used)] for span, own, used in zip(spans, cells, held, strict=True)
+            ]
+            cores.append(tuple(slice(int(span[0]), int(span[-1]) + 1) for span in kept))
+    return cores
+
+
+@torch.inference_mode()
+def _predict(
+    hu: np.ndarray, core: Box, stage: Stage, blood_hu: float
+) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+    """The voxels of `core` that may be more than background, and their chances [n, Tissue]."""
+    spans, inner = [], []
+    for span, size in zip(core, hu.shape, strict=True):
+        length = span.stop - span.start
+        edge = -(-(length + 2 * MARGIN) // _SIZE_MULTIPLE) * _SIZE_MULTIPLE
+        before = (edge - length) // 2
+        spans.append((np.arange(edge) + span.start - before).clip(0, size - 1))
+        inner.append(slice(before, before + length))
+    tile = hu[np.ix_(*spans)]
+    logits = stage.logits(stage.inputs(tile, blood_hu)[None])[0, :, *inner]
+    odds = torch.maximum(logits[Tissue.LUMEN], logits[Tissue.PLAQUE]) - logits[Tissue.BACKGROUND]
+    found = torch.nonzero(odds > _NEGLIGIBLE_LOGIT, as_tuple=True)
+    indices = tuple(along.cpu().numpy() + span.start for along, span in zip(found, core, strict=True))
+    return indices, logits[:, *found].T.softmax(1).cpu().numpy()

@@ -1,0 +1,80 @@
+"""Follows the arteries outward from the aortic root, piece by piece."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ctaseg.anatomy.coronary.voxels import indices_of
+from ctaseg.images.volume import Volume
+from ctaseg.pipelines.coronary.evidence import Evidence
+from ctaseg.pipelines.coronary.gaps import LONGEST_GAP_MM, Gap, best_gap
+from ctaseg.pipelines.coronary.locate import Located
+from ctaseg.pipelines.coronary.pieces import Piece, find_pieces
+
+_TOUCHING_MM = 2.0  # the root's wall is no surer than this
+_SHORTEST_TRUNK_MM = 5.0
+_WORTH_A_BRIDGE_MM = 9.0  # a shorter piece joins only over lumen that can be seen: no occlusion is suggested
+_STRAY_MM, _STRAY_CONFIDENCE, _STRAY_OUTSIDE = 22.0, 0.9, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    lumen: Volume
+    bridges: list[np.ndarray]  # LPS paths across gaps
+    reach_mm: float  # how far the arteries get from the root
+
+
+def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Followed:
+    """What grows from the root, and whatever else is long and plainly a coronary artery."""
+    grid = evidence.hu
+    rim = root.to_lps(indices_of(root.array & ~ndimage.minimum_filter(root.array, 3)))
+    wall = Piece(np.rint(grid.to_index(rim)).astype(int), rim)
+    tree, loose = [], []
+    for piece in find_pieces(evidence, located):
+        from_wall = wall.finder.query(piece.points, distance_upper_bound=_SHORTEST_TRUNK_MM)[0]
+        if from_wall.min() > _TOUCHING_MM:
+            loose.append(piece)
+        elif np.isinf(from_wall).any():
+            tree.append(piece)
+    gaps = _join(tree, loose, wall, evidence)
+    kept = tree + [piece for piece in loose if _is_stray_artery(piece)]
+    lumen = np.zeros(grid.shape, bool)
+    for indices in [piece.indices for piece in kept] + [gap.seen for gap in gaps]:
+        lumen[tuple(indices.T)] = True
+    reach = max((float(wall.finder.query(piece.points[::50])[0].max()) for piece in kept), default=0.0)
+    return Followed(grid.with_array(lumen), [grid.to_lps(gap.path) for gap in gaps], reach)
+
+
+def _is_stray_artery(piece: Piece) -> bool:
+    return (
+        piece.span_mm > _STRAY_MM and piece.confidence > _STRAY_CONFIDENCE and piece.outside < _STRAY_OUTSIDE
+    )
+
+
+def _offer(piece: Piece, source: Piece, evidence: Evidence, from_root: bool) -> Gap | None:
+    """The longer and surer a piece is, the dearer the gap that it is worth."""
+    worth = min(1.0 + 0.45 * piece.span_mm, LONGEST_GAP_MM) * piece.confidence**3 * (1 - 0.7 * piece.outside)
+    gap = best_gap(piece, source, evidence, from_root=from_root, most_cost=worth)
+    shortest = _WORTH_A_BRIDGE_MM * (2 if from_root else 1)
+    return gap if gap and (piece.span_mm > shortest or len(gap.seen) == len(gap.path)) else None
+
+
+def _join(tree: list[Piece], loose: list[Piece], wall: Piece, evidence: Evidence) -> list[Gap]:
+    """Move pieces from `loose` to `tree`, over the cheapest gap first."""
+    offers: dict[Piece, Gap] = {}
+    crossed: list[Gap] = []
+    newcomers = [wall, *tree]
+    while True:
+        for source in newcomers:
+            for piece in loose:
+                gap = _offer(piece, source, evidence, from_root=source is wall)
+                if gap and (piece not in offers or gap.cost < offers[piece].cost):
+                    offers[piece] = gap
+        if not offers:
+            return crossed
+        piece = min(offers, key=lambda piece: offers[piece].cost)
+        crossed.append(offers.pop(piece))
+        loose.remove(piece)
+        tree.append(piece)
+        newcomers = [piece]

@@ -1,0 +1,40 @@
+"""From the network's grid back to the scan's."""
+
+from itertools import product
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ctaseg.anatomy.coronary.voxels import indices_of
+from ctaseg.images.resample import corners, resample_labels, sample
+from ctaseg.images.volume import Volume
+from ctaseg.labels import Branch
+from ctaseg.pipelines.coronary.pieces import LUMEN_CHANCE
+
+
+def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
+    """On a crop of the scan. Thin arteries keep their shape only if the chance is interpolated."""
+    grid = scan.crop(scan.box_around(corners(labels)))
+    result = resample_labels(labels.with_array(labels.array * (labels.array == Branch.AORTIC_ROOT)), grid)
+    indices = indices_of(labels.array)
+    indices = indices[labels.array[tuple(indices.T)] != Branch.AORTIC_ROOT]
+    points, names = labels.to_lps(indices), labels.array[tuple(indices.T)]
+    # Voxels that were added to close a faint stretch must survive the interpolation.
+    faint = tuple(indices[chance[tuple(indices.T)] <= LUMEN_CHANCE].T)
+    chance[faint] = 1.0
+    reach = np.ceil(labels.spacing.max() / grid.spacing - 0.5).astype(int)
+    steps = np.array(list(product(*(range(-n, n + 1) for n in reach))))
+    nearest = np.rint(grid.to_index(points)).astype(int)
+    around = (nearest[:, None] + steps).reshape(-1, 3).T
+    candidates = np.unravel_index(
+        np.unique(np.ravel_multi_index(around, grid.shape, mode="clip")), grid.shape
+    )
+    places = grid.to_lps(np.stack(candidates, axis=1))
+    inside = sample(labels.with_array(chance), places, outside=0) > LUMEN_CHANCE
+    result.array[tuple(along[inside] for along in candidates)] = names[
+        KDTree(points).query(places[inside])[1]
+    ]
+    # A slice that is thicker than an artery shows it, though its middle may miss it.
+    if grid.spacing.max() > 2 * labels.spacing.max():
+        result.array[tuple(nearest.clip(0, np.array(grid.shape) - 1).T)] = names
+    return result

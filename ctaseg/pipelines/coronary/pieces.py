@@ -1,0 +1,65 @@
+"""The connected pieces of what the network takes for lumen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+
+from ctaseg.anatomy.coronary.voxels import indices_of, neighbour_pairs, symmetric_matrix
+from ctaseg.images.resample import sample
+from ctaseg.pipelines.coronary.evidence import Evidence
+from ctaseg.pipelines.coronary.locate import POOLS, Located
+from ctaseg.pipelines.coronary.regions import Region
+
+LUMEN_CHANCE = 0.5
+_FEWEST_VOXELS = 8
+_MOST_IN_CHAMBERS = 0.5  # the coarse chambers are a few millimetres off in places, so a little is no sign
+_END_REACH_MM = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    indices: np.ndarray
+    points: np.ndarray
+    confidence: float = 1.0  # the chance of lumen along its axis
+    outside: float = 0.0  # the share of it that lies beyond the pericardium
+
+    @cached_property
+    def finder(self) -> KDTree:
+        return KDTree(self.points, balanced_tree=False)
+
+    @cached_property
+    def span_mm(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.points, axis=0)))
+
+    def overhangs(self, rows: np.ndarray) -> np.ndarray:
+        """How far these voxels lie along the vessel from the lumen near them: onward at an end, else nil."""
+        around = [
+            self.points[near] for near in self.finder.query_ball_point(self.points[rows], _END_REACH_MM)
+        ]
+        middles = np.array([points.mean(axis=0) for points in around])
+        centred = [points - middle for points, middle in zip(around, middles, strict=True)]
+        axes = np.linalg.eigh([points.T @ points for points in centred])[1][..., -1]
+        return axes * np.sum(axes * (self.points[rows] - middles), axis=1, keepdims=True)
+
+
+def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
+    """Leaves out specks, and the clefts and pouches of the chambers."""
+    indices = indices_of(evidence.lumen > LUMEN_CHANCE)
+    if not len(indices):
+        return []
+    pairs = neighbour_pairs(indices)
+    piece_of = csgraph.connected_components(symmetric_matrix(pairs, np.ones(len(pairs)), len(indices)))[1]
+    points, chances = evidence.hu.to_lps(indices), evidence.lumen[tuple(indices.T)]
+    regions = sample(located.regions, points, order=0, outside=Region.OUTSIDE)
+    in_chambers, outside = np.isin(regions, POOLS), regions == Region.OUTSIDE
+    groups = np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
+    return [
+        Piece(
+            indices[rows], points[rows], float(np.quantile(chances[rows], 0.75)), float(outside[rows].mean())
+        )
+        for rows in groups
+        if len(rows) >= _FEWEST_VOXELS and in_chambers[rows].mean() < _MOST_IN_CHAMBERS
+    ]
