@@ -1,4 +1,4 @@
-"""The real coronary trees of the test data, as volumes. Where the source names its vessels, so do the labels."""
+"""The test data's real coronary trees, as volumes. Where the source names vessels, so do the labels."""
 
 import re
 from functools import cache

@@ -8,7 +8,7 @@ from ctaseg.images.resample import axial_grid
 
 
 def draw_tubes(tubes, spacing=0.5, margin_mm=6.0):
-    """A label volume of (points, radii, label). Radii are spread evenly along a tube; an earlier tube wins."""
+    """A label volume of (points, radii, label). Radii are spread evenly along a tube; an earlier one wins."""
     grid = axial_grid(np.concatenate([points for points, _, _ in tubes]), spacing, margin_mm)
     array = np.zeros(grid.shape, np.uint8)
     for points, radii, label in reversed(tubes):

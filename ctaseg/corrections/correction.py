@@ -40,7 +40,7 @@ class Correction:
 
 
 def nearest_place(centerlines: Sequence[Centerline], point: ArrayLike) -> tuple[int, int, float]:
-    """Which centerline and which of its points a click means, and how far outside that vessel's wall it is."""
+    """The centerline and the point of it that a click means, and how far outside the vessel's wall it is."""
     if not centerlines:
         raise InputError("This result has no centerline to correct along. Segment the scan first.")
     gaps = [np.linalg.norm(line.points - point, axis=1) for line in centerlines]

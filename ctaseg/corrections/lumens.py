@@ -26,7 +26,7 @@ _AROUND = np.vstack([_FACES, list(product((-1, 1), repeat=3))])
 def swap_lumens(
     labels: Volume, centerlines: Sequence[Centerline], start: ArrayLike, end: ArrayLike
 ) -> Correction:
-    """Swap the true and the false lumen between two points. Thrombus and undissected aorta stay as they are."""
+    """Swap the true and the false lumen between two points. Thrombus and undissected aorta stay."""
     indices, positions = _stretch(labels, centerlines, start, end, (Lumen.TRUE, Lumen.FALSE))
     false, slices = labels.array[tuple(indices.T)] == Lumen.FALSE, (positions / 2).astype(int)
     if not false.any():
@@ -89,7 +89,7 @@ def _stretch(
     end: ArrayLike,
     values: tuple[int, int],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The voxels of two labels between the cross-sections at two points, and their millimetres from the first."""
+    """The voxels of two labels between the sections at two points, and their millimetres from the first."""
     (index, first, first_gap), (other, last, last_gap) = (nearest_place(centerlines, p) for p in (start, end))
     if max(first_gap, last_gap) > _CLICK_REACH_MM:
         raise InputError("A point is not on the aorta. Click in the aorta at both ends of the stretch.")
@@ -113,7 +113,7 @@ def _stretch(
 def _positions(
     labels: Volume, indices: np.ndarray, centerlines: Sequence[Centerline], index: int
 ) -> np.ndarray:
-    """Each voxel's arc length along one centerline; NaN if it is nearer to another. Blocks share their search."""
+    """Each voxel's arc length along one centerline; NaN if another is nearer. Blocks share their search."""
     strides = np.maximum(np.round(_BLOCK_MM / labels.spacing), 1).astype(int)
     shape = np.array(labels.shape) // strides + 1
     blocks = np.ravel_multi_index(

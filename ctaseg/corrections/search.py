@@ -6,27 +6,37 @@ The search spreads like a wave and looks only at the voxels that it reaches, so 
 from itertools import product
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ctaseg.anatomy.curves import unit
+from ctaseg.corrections.correction import indices_in
 from ctaseg.errors import InputError
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
 
+LONGEST_GAP_MM = 12.0
 FAINTEST_HU = 50.0  # of an artery over its surroundings
 _STEP_MM, _HALF = 0.6, 160  # the search stays within 96 mm of the point along each axis
 _MOST_VOXELS = 70_000
 _SIZE = 2 * _HALF + 1
 _MOVES = np.array([move for move in product((-1, 0, 1), repeat=3) if any(move)])
-_SPOKES = 2.6 * unit(_MOVES[:13].astype(float))
+_SPOKES = unit(_MOVES[:13].astype(float))
 _CORE = 0.3 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 
 
 def contrast_at(scan: Volume, points: np.ndarray) -> np.ndarray:
-    """By how many HU each point outshines both sides in most directions, as a tube does and a chamber's rim does not."""
+    """The HU by which each point outshines both sides in most directions. A chamber's rim does not."""
     middle = sample(scan, points[:, None] + _CORE).mean(axis=1)
-    sides = sample(scan, points[:, None, None] + np.stack([_SPOKES, -_SPOKES]), order=0).max(axis=1)
+    contrasts = middle - _surroundings(scan, points, 2.6)
+    if (wide := (middle > 220) & (contrasts < middle / 2)).any():
+        contrasts[wide] = np.maximum(contrasts[wide], middle[wide] - _surroundings(scan, points[wide], 4.5))
+    return contrasts
+
+
+def _surroundings(scan: Volume, points: np.ndarray, distance_mm: float) -> np.ndarray:
+    sides = sample(scan, points[:, None, None] + distance_mm * np.stack([_SPOKES, -_SPOKES]), order=0)
     # Lung is darker than fat, and must not make a wall or a lung's vessel look bright.
-    return middle - np.maximum(np.partition(sides, 5, axis=1)[:, 5], -60)
+    return np.maximum(np.partition(sides.max(axis=1), 5, axis=1)[:, 5], -60)
 
 
 def way_to_labels(labels: Volume, scan: Volume, click: np.ndarray) -> np.ndarray:
@@ -58,12 +68,31 @@ class _Wave:
         while len(front) and self._count < _MOST_VOXELS and np.isfinite(self._spent[front].min()):
             due = self._spent[front] <= self._spent[front].min() + 3.0
             if len(arrived := front[due & self._goal[front]]):
-                rows = [arrived[self._spent[arrived].argmin()]]
-                while self._previous[rows[-1]]:
-                    rows.append(self._previous[rows[-1]])
-                return self._points(self._cells[rows])
+                return self._way_from(arrived[self._spent[arrived].argmin()])
             front = np.union1d(front[~due], self._spread(front[due]))
-        raise InputError("No artery leads from that point to the labelled tree. Click nearer to the tree.")
+        return self._way_with_leap()
+
+    def _way_with_leap(self) -> np.ndarray:
+        """A wave is too slow to cross an occlusion. The artery that it did reach may end near the labels."""
+        rows = np.flatnonzero((self._prices[: self._count] < 4) & np.isfinite(self._spent[: self._count]))
+        points = self._points(self._cells[rows])
+        box = self._labels.box_around(points, LONGEST_GAP_MM)
+        labelled = self._labels.to_lps(indices_in(self._labels.array[box] > 0, box))
+        gaps, nearest = KDTree(labelled, balanced_tree=False).query(
+            points, distance_upper_bound=LONGEST_GAP_MM
+        )
+        best = (self._spent[rows] + 40 * gaps).argmin()
+        if np.isinf(gaps[best]):
+            raise InputError(
+                "No artery leads from that point to the labelled tree. Click nearer to the tree."
+            )
+        return np.vstack([labelled[nearest[best]], self._way_from(rows[best])])
+
+    def _way_from(self, row: int) -> np.ndarray:
+        rows = [row]
+        while self._previous[rows[-1]]:
+            rows.append(self._previous[rows[-1]])
+        return self._points(self._cells[rows])
 
     def _spread(self, rows: np.ndarray) -> np.ndarray:
         """The neighbours that are now cheaper to reach."""

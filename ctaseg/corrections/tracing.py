@@ -14,14 +14,14 @@ from ctaseg.anatomy.coronary.naming import name_tree
 from ctaseg.anatomy.coronary.tree import STEP_MM
 from ctaseg.anatomy.curves import Frames, arc_lengths, evenly_spaced, smoothed
 from ctaseg.corrections.correction import Correction, nearest_place
-from ctaseg.corrections.search import FAINTEST_HU, contrast_at, way_to_labels
+from ctaseg.corrections.search import FAINTEST_HU, LONGEST_GAP_MM, contrast_at, way_to_labels
 from ctaseg.errors import InputError
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
-from ctaseg.labels import LABELS, Branch, Task
+from ctaseg.labels import LABELS, TRUNKS, Branch, Task
 from ctaseg.results.records import Centerline
 
-LONGEST_GAP_MM = 12.0
+_BLUR_MM = 0.55  # the radius that a scanner gives even to a hair
 _RAY_MM = np.arange(0, 3.3, 0.15)
 _REPEATED = (Branch.SEPTAL, Branch.ACUTE_MARGINAL, Branch.R_PLB, Branch.L_PLB)  # names that several may bear
 
@@ -55,42 +55,33 @@ def _lumen_along(scan: Volume, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     frames, angles = Frames.along(way), np.linspace(0, 2 * np.pi, 10, endpoint=False)[:, None, None]
     spokes = np.cos(angles) * frames.normals + np.sin(angles) * frames.binormals
     profiles = np.median(sample(scan, way + _RAY_MM[:, None, None, None] * spokes), axis=1)
-    radii = _RAY_MM[
-        (profiles > profiles[0] - np.maximum(contrasts, 1) / 2)
-        .cumprod(axis=0)
-        .sum(axis=0)
-        .clip(0, len(_RAY_MM) - 1)
-    ]
+    within = (profiles > profiles[0] - np.maximum(contrasts, 1) / 2).cumprod(axis=0)
+    halves = (within.sum(axis=0) - 0.5) * _RAY_MM[1]
+    radii = np.sqrt(np.maximum(halves**2 - _BLUR_MM**2, 0))
     unseen = contrasts < max(0.7 * FAINTEST_HU, 0.25 * np.quantile(contrasts, 0.75))
     # Where the way meets a wide vessel, it is bright and yet no thin tube.
     blood = ndimage.minimum_filter1d(profiles[0], 3) > np.median(profiles[0]) - 0.3 * np.median(contrasts)
     unseen = ndimage.binary_opening(unseen & ~blood, np.ones(2))
     typical = np.where(contrasts < 0.5 * np.median(contrasts), np.minimum(radii, np.median(radii)), radii)
-    return way, np.where(unseen, np.nan, ndimage.median_filter(typical, 7, mode="mirror").clip(0.4, 2.5))
+    return way, np.where(unseen, np.nan, ndimage.median_filter(typical, 7, mode="mirror").clip(0.5, 2.5))
 
 
 def _joined(lines: list[Centerline], new: Centerline, from_aorta: bool) -> tuple[list[Centerline], int]:
-    """The new course prolongs a vessel at whose tip it begins. Otherwise it is a new one, which the namer names."""
-    if not from_aorta and lines:
-        index, row, outside = nearest_place(lines, new.points[0])
-        old = lines[index]
-        if outside < 3.0:
-            link = evenly_spaced(np.array([old.points[row], new.points[0]]), STEP_MM)[:-1]
-            points, radii = np.vstack([link, new.points]), np.pad(new.radii, (len(link), 0), mode="edge")
-            forks = [line.points[0] for line in lines if line.parent == index]
-            if len(old.points) - row < 6 and all(np.linalg.norm(fork - old.points[-1]) > 3 for fork in forks):
-                points, radii = (
-                    np.vstack([old.points[:row], points]),
-                    np.concatenate([old.radii[:row], radii]),
-                )
-                return [
-                    *lines[:index],
-                    replace(old, points=points, radii=radii),
-                    *lines[index + 1 :],
-                ], old.label
-            new = replace(new, points=points, radii=radii, parent=index)
-    label = _name_for(lines, new)
-    return [*lines, replace(new, label=label)], label
+    """The new course prolongs a vessel at whose tip it begins, unless the namer has another name for it."""
+    index, row, outside = nearest_place(lines, new.points[0]) if lines else (0, 0, np.inf)
+    if from_aorta or outside > 3.0:
+        label = _name_for(lines, new)
+        return [*lines, replace(new, label=label)], label
+    old = lines[index]
+    link = evenly_spaced(np.array([old.points[row], new.points[0]]), STEP_MM)[:-1]
+    radii = np.pad(new.radii, (len(link), 0), mode="edge")
+    new = replace(new, points=np.vstack([link, new.points]), radii=radii, parent=index)
+    label, forks = _name_for(lines, new), [line.points[0] for line in lines if line.parent == index]
+    at_tip = len(old.points) - row < 8 and all(np.linalg.norm(fork - old.points[-1]) > 3 for fork in forks)
+    if not at_tip or (old.label in TRUNKS and label not in (old.label, Branch.OTHER)):
+        return [*lines, replace(new, label=label)], label
+    points, radii = np.vstack([old.points[:row], new.points]), np.concatenate([old.radii[:row], new.radii])
+    return [*lines[:index], replace(old, points=points, radii=radii), *lines[index + 1 :]], old.label
 
 
 def _name_for(lines: list[Centerline], new: Centerline) -> int:

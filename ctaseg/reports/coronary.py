@@ -9,8 +9,9 @@ from ctaseg.reports.content import Section, Table
 from ctaseg.results.records import Result
 
 _BRANCHES = (
-    "Length and diameter are those of a branch's longest course; volume includes its twigs. A diameter is that of "
-    "a circle with the lumen's area. Confidence says how firmly the name holds, not how well the lumen was found."
+    "Length and diameter are those of a branch's longest course; volume includes its twigs. A diameter is "
+    "that of a circle with the lumen's area. Confidence says how firmly the name holds, not how well the "
+    "lumen was found."
 )
 _MARKS = "Places to look at. Nothing is graded, and a place that is not listed may still be diseased."
 _KINDS = {

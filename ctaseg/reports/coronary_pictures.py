@@ -1,4 +1,4 @@
-"""The pictures of a coronary report. Each is drawn on one axes in pixels: an axes for each branch would be slow."""
+"""The pictures of a coronary report. Each has one axes, in pixels: one for each branch would be slow."""
 
 from typing import Any
 
@@ -192,7 +192,7 @@ def curved_branches(result: Result, scan: Volume) -> Picture:
 
 
 def _shelved(sizes: list[tuple[int, int]]) -> tuple[list[tuple[int, int]], int]:
-    """The left top corners of boxes that are laid in rows, the tallest first, and the height that they take."""
+    """The left top corners of boxes laid in rows, the tallest first, and the height that they take."""
     corners, x, y, bottom = [(0, 0)] * len(sizes), 0, 0, 0
     for index in sorted(range(len(sizes)), key=lambda index: -sizes[index][1]):
         width, height = sizes[index]

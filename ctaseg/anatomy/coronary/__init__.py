@@ -1,1 +1,1 @@
-"""From a coronary lumen mask to named, measured branches. Needs only numpy and scipy."""
+"""From a coronary lumen mask to named, measured branches."""

@@ -70,7 +70,7 @@ def remeasure(
     atlas: Atlas | None = None,
     trust_spacing: bool = False,
 ) -> Analysis:
-    """Trace and measure labels that were edited, and change none. Earlier centerlines give bridges and ostia."""
+    """Trace and measure edited labels, and change none. Earlier centerlines give bridges and ostia."""
     atlas, earlier = atlas or bundled_atlas(), centerlines or []
     inlets = np.array([line.points[0] for line in earlier if line.parent is None])
     tracing, voxel_labels = trace_labels(
@@ -108,9 +108,9 @@ def _described(
     volumes = {int(label): float(counts[label] * grid.voxel_ml) for label in np.flatnonzero(counts)}
     marks = marks_along(lines, scan, float(grid.spacing.max()))
     measurements = measure(lines, ostia, volumes, naming.confidences, marks)
-    withheld = not trust_spacing and remarks.spacing_is_implausible(naming.pose, naming.evidence)
+    withheld = not trust_spacing and remarks.spacing_is_implausible(naming.pose, naming.is_firm)
     findings = [
-        *remarks.pose_findings(naming.pose, naming.evidence, withheld),
+        *remarks.pose_findings(naming.pose, naming.is_firm, withheld),
         *remarks.branch_findings(measurements, naming.pose.scale),
         *remarks.ostium_findings(lines, ostia, naming.pose, atlas),
         *remarks.stray_findings(lines, ostia, at_aorta),

@@ -21,7 +21,7 @@ _UPPER = np.triu_indices(FEATURES)
 
 
 class Role(IntEnum):
-    """The kinds of vessel. Numbers such as D1 and D2 follow from the order in which they leave their trunk."""
+    """The kinds of vessel. D1 and D2, OM1 and OM2 follow from the order in which they leave their trunk."""
 
     LEFT_MAIN = 0
     LAD = 1
@@ -84,7 +84,7 @@ class Mixture:
         return Mixture(self.roles, self.weights, self.means, self.covariances + extra)
 
     def with_tails(self) -> "Mixture":
-        """With a faint, wide copy of each Gaussian: an odd course is still likelier its own kind than none."""
+        """With a faint, wide copy of each Gaussian: an odd course is likelier its own kind than none."""
         covariances = np.concatenate([self.covariances, self.blurred(10.0, 0.3).covariances])
         weights = np.concatenate([0.9 * self.weights, 0.1 * self.weights])
         return Mixture(np.tile(self.roles, 2), weights, np.tile(self.means, (2, 1)), covariances)

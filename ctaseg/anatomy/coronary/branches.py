@@ -16,7 +16,7 @@ _CHANGE_AT_FORK, _CHANGE_ELSEWHERE = 1.0, 9.0  # in nodes whose voxels are outvo
 
 
 def branches_of(graph: VoxelGraph, tree: Tree, labels: np.ndarray) -> tuple[list[Centerline], np.ndarray]:
-    """The centerlines, and each voxel's label. The voxels are shared out anew, so that each trunk is unbroken."""
+    """The centerlines, and each voxel's label. Voxels are shared out anew, to keep each trunk unbroken."""
     courses: list[Course] = []
     chains = _chains(tree, labels)
     for nodes, parent in chains:

@@ -51,7 +51,7 @@ def _attach(course: Course) -> None:
 
 
 def aim_at_parent(course: Course) -> None:
-    """The cheapest way leaves its parent's too early or too late. The vessel's own heading shows where it does."""
+    """The cheapest way leaves its parent's too early or too late. The vessel's heading shows where."""
     _attach(course)
     if parent := course.parent:
         out = int(course.buried.sum())
@@ -67,7 +67,7 @@ def aim_at_parent(course: Course) -> None:
 
 
 def fit_to_voxels(courses: list[Course], voxels: np.ndarray, owners: np.ndarray, graph: VoxelGraph) -> None:
-    """A radius from the volume per millimetre is good to a fraction of a voxel, unlike the distance to the wall."""
+    """Radii come from volume per length: unlike the distance to the wall, that resolves part of a voxel."""
     size = sum(len(c.points) for c in courses)
     counts = np.bincount(owners, minlength=size).astype(float)
     sums = np.stack([np.bincount(owners, column, size) for column in voxels.T], axis=1)

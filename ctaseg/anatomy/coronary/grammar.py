@@ -26,6 +26,7 @@ _ENDINGS = {
     Role.LCX: {Role.L_PDA: 3.0, Role.OBTUSE_MARGINAL: 5.0, Role.L_PLB: 6.0},
     Role.RCA: {Role.R_PDA: 2.0, Role.R_PLB: 4.0, Role.ACUTE_MARGINAL: 6.0},
 }
+_ONWARD = {trunk: [(trunk, 0.0), *endings.items()] for trunk, endings in _ENDINGS.items()}
 _FORKS = {Role.LEFT_MAIN: (Role.LAD, Role.LCX), Role.RCA: (Role.R_PDA, Role.R_PLB)}
 # What a tree may begin as, the cost, and the vessels that no other tree can then be.
 _BEGINNINGS = {
@@ -47,7 +48,7 @@ _Choice = tuple[
 
 
 class Reading:
-    """`courses` and `origins` are [node, role]: the scores for running through a node, and for beginning with it."""
+    """`courses` and `origins` are [node, role]: scores for running through a node and beginning with it."""
 
     def __init__(self, tree: Tree, courses: np.ndarray, origins: np.ndarray, inlets: np.ndarray) -> None:
         self._tree = tree
@@ -72,19 +73,17 @@ class Reading:
 
     def _best_choice(self, node: int, trunk: Role) -> _Choice:
         children, best, as_side = self._tree.children[node], self._best, self._as_side[trunk]
-        if not children:
-            return 0.0, {}
-        options = [(best[child][trunk] - as_side[child], {child: trunk}) for child in children]
-        for role, cost in _ENDINGS[trunk].items():
-            options += [(best[child][role] - cost - as_side[child], {child: role}) for child in children]
-        if trunk in _FORKS and len(children) > 1:
+        gain, roles = (-np.inf if children else 0.0), {}
+        for child in children:
+            for role, cost in _ONWARD[trunk]:
+                if best[child][role] - cost - as_side[child] > gain:
+                    gain, roles = best[child][role] - cost - as_side[child], {child: role}
+        if len(children) > 1 and trunk in _FORKS:
             first, second = _FORKS[trunk]
-            options += [
-                (best[a][first] + best[b][second] - as_side[a] - as_side[b], {a: first, b: second})
-                for a, b in permutations(children, 2)
-            ]
-        gain, roles = max(options, key=lambda option: option[0])
-        return gain + sum(as_side[child] for child in children), roles
+            for a, b in permutations(children, 2):
+                if (both := best[a][first] + best[b][second] - as_side[a] - as_side[b]) > gain:
+                    gain, roles = both, {a: first, b: second}
+        return gain + sum(map(as_side.__getitem__, children)), roles
 
     def _share_out(self, inlets: np.ndarray, origins: np.ndarray) -> _Choice:
         """A heart has each trunk once, however many trees it has."""
@@ -122,7 +121,7 @@ class Reading:
             elif (upstream := roles[parent]) in TRUNKS:
                 on_stem = any(child in beginnings for child in self._tree.children[parent])
                 chosen = {} if on_stem else self._choices[parent, upstream]
-                roles.append(chosen.get(node, Role(self._sides[upstream][node])))
+                roles.append(chosen[node] if node in chosen else Role(self._sides[upstream][node]))
             else:
                 roles.append(upstream)
         return np.array(roles)

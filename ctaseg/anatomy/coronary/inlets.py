@@ -18,8 +18,13 @@ _SEPARATE_OSTIA_MM = 80.0  # two contacts that are this far apart along the lume
 def distances_to(root: Volume, points: np.ndarray) -> np.ndarray:
     """Millimetres from the wall of the aorta; infinite beyond the reach of an ostium."""
     near = root.crop(root.box_around(points, OSTIUM_REACH_MM))
+    near = near.crop(near.occupied_box()) if near.array.size else near
     inside = near.array.astype(bool)
-    wall = indices_of(inside & ~ndimage.minimum_filter(inside, 3, mode="constant")) if inside.size else []
+    core = np.zeros_like(inside)
+    core[1:-1, 1:-1, 1:-1] = inside[2:, 1:-1, 1:-1] & inside[:-2, 1:-1, 1:-1]
+    core[1:-1, 1:-1, 1:-1] &= inside[1:-1, 2:, 1:-1] & inside[1:-1, :-2, 1:-1]
+    core[1:-1, 1:-1, 1:-1] &= inside[1:-1, 1:-1, 2:] & inside[1:-1, 1:-1, :-2]
+    wall = indices_of(inside & ~core) if inside.size else np.zeros((0, 3))
     if not len(wall):
         return np.full(len(points), np.inf)
     return KDTree(near.to_lps(wall), balanced_tree=False).query(points, distance_upper_bound=OSTIUM_REACH_MM)[
@@ -53,7 +58,7 @@ def _calibre_near(graph: VoxelGraph, patch: np.ndarray) -> float:
 
 
 def _upstream_end(graph: VoxelGraph, patch: np.ndarray, from_patch: np.ndarray) -> int:
-    """An artery may run along the aorta for a while: it begins at the end that is farthest from its course."""
+    """An artery may run along the aorta for a while: it begins at the end farthest from its course."""
     downstream = int(np.where(from_patch < 30, from_patch, -1).argmax())
     remoteness = csgraph.dijkstra(graph.lengths, indices=downstream, limit=80)[patch]
     end = patch[remoteness >= remoteness.max() - 5]
@@ -61,7 +66,7 @@ def _upstream_end(graph: VoxelGraph, patch: np.ndarray, from_patch: np.ndarray) 
 
 
 def likeliest_inlets(graph: VoxelGraph, pieces: list[np.ndarray]) -> list[int]:
-    """For pieces with no aorta to go by: the end that is thick, high, and that the branches point away from."""
+    """With no aorta to go by: the end that is thick, high, and that the branches point away from."""
     if not pieces:
         return []
     deepest = [piece[graph.depths[piece].argmax()] for piece in pieces]
@@ -82,7 +87,7 @@ def likeliest_inlets(graph: VoxelGraph, pieces: list[np.ndarray]) -> list[int]:
 
 
 def _second_inlet(tree: Tree, first: int, scores: np.ndarray) -> list[int]:
-    """Where the two trees touch, they are one piece with two thick ends: near each other, but far by the lumen."""
+    """Two trees that touch are one piece with two thick ends: near each other, but far by the lumen."""
     radii, apart = (
         np.nan_to_num(tree.radii, nan=0.3),
         np.linalg.norm(tree.points - tree.points[first], axis=1),
@@ -117,7 +122,7 @@ def _inlet_scores(tree: Tree) -> np.ndarray:
 
 
 def _fork_votes(tree: Tree) -> np.ndarray:
-    """Blood enters a fork through the arm opposite its sharpest angle. How well each node, as the inlet, agrees."""
+    """Blood enters a fork through the arm opposite its sharpest angle. How well each inlet would agree."""
     gains = np.zeros(len(tree))
     for fork, children in enumerate(tree.children):
         if len(children) == 2 and tree.parents[fork] >= 0:

@@ -17,6 +17,7 @@ _FLOOR = (
     0.3  # even a vessel that is far from where the atlas has it keeps this share of a stray one's density
 )
 _CANDIDATES, _TRIALS = 4, 10
+_HOPELESS = 0.25  # a pose that trails the best by this share of its score is dropped
 _JITTER = np.repeat([0.09, 0.03, 3.0], [3, 6, 3])  # radians, stretches and millimetres
 
 
@@ -26,6 +27,12 @@ class Naming:
     confidences: dict[int, float]
     pose: Poses  # just one
     evidence: float  # the log likelihood ratio of being a coronary tree
+    likeness: float  # and that for each observation
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether there is enough of a tree, and it fits well enough, to say how the heart lies."""
+        return self.evidence >= 50 and self.likeness >= 3.5
 
 
 def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas, with_confidences: bool = True) -> Naming:
@@ -34,15 +41,16 @@ def name_tree(tree: Tree, eligible: np.ndarray, atlas: Atlas, with_confidences: 
     inlets = tree.inlets if not len(eligible) else eligible
     namer = _Namer(sketch, atlas, sketch.tree.owners[inlets])
     poses = likely_poses(sketch, atlas, namer.weights, _CANDIDATES)
+    readings, scores = namer.read_all(poses)
     for _ in range(2):
-        roles = np.array([namer.read(poses[[row]]).roles for row in range(len(poses))])
-        poses = pose_for_roles(poses, sketch, roles, atlas)
-    readings = [namer.read(poses[[row]]) for row in range(len(poses))]
-    scores = np.array([reading.score for reading in readings]) - poses.costs(sketch.weights.sum())
+        rows = np.flatnonzero(scores > scores.max() - _HOPELESS * abs(scores.max()) - 10)
+        poses = pose_for_roles(poses[rows], sketch, np.array([readings[row].roles for row in rows]), atlas)
+        readings, scores = namer.read_all(poses)
     best = int(scores.argmax())
     labels = numbered(sketch.tree, readings[best].roles, poses[[best]].scale)
     confidences = namer.confidences(labels, poses, scores) if with_confidences else {}
-    return Naming(labels[sketch.tree.owners], confidences, poses[[best]], float(scores[best]))
+    fits = _fits(poses[[best]], sketch, readings[best].roles, atlas)[0]
+    return Naming(labels[sketch.tree.owners], confidences, poses[[best]], *_evidence(fits, namer.weights))
 
 
 def pose_for_roles(poses: Poses, sketch: Sketch, roles: np.ndarray, atlas: Atlas) -> Poses:
@@ -57,14 +65,21 @@ def naming_of_named(tree: Tree, labels: np.ndarray, atlas: Atlas) -> Naming:
     """The pose of a tree whose nodes' labels are known."""
     sketch = Sketch.of(tree)
     roles = ROLE_OF[labels[sketch.nodes]]
-    poses = pose_for_roles(
-        likely_poses(sketch, atlas, sketch.weights, _CANDIDATES), sketch, roles[None], atlas
-    )
+    poses = likely_poses(sketch, atlas, sketch.weights, _CANDIDATES)
+    poses = pose_for_roles(poses, sketch, roles[None], atlas)
+    fits = _fits(poses, sketch, roles, atlas)
+    best = (fits @ sketch.weights - poses.costs(sketch.weights.sum())).argmax()
+    return Naming(labels, {}, poses[[best]], *_evidence(fits[best], sketch.weights))
+
+
+def _fits(poses: Poses, sketch: Sketch, roles: np.ndarray, atlas: Atlas) -> np.ndarray:
+    """[pose, node]: the log likelihood ratio of each node in its role."""
     densities = atlas.courses.by_role(poses.apply(sketch.courses), atlas.stray_course)
-    scores = np.log(1 + densities[:, np.arange(len(roles)), roles]) @ sketch.weights - poses.costs(
-        sketch.weights.sum()
-    )
-    return Naming(labels, {}, poses[[scores.argmax()]], float(scores.max()))
+    return np.log(1 + densities[:, np.arange(len(roles)), roles])
+
+
+def _evidence(fits: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    return float(fits @ weights), float(fits @ weights / weights.sum())
 
 
 class _Namer:
@@ -77,19 +92,24 @@ class _Namer:
         courses, origins = self._scores(pose)
         return Reading(self.sketch.tree, courses * self.weights[:, None], origins, self.inlets)
 
+    def read_all(self, poses: Poses) -> tuple[list[Reading], np.ndarray]:
+        readings = [self.read(poses[[row]]) for row in range(len(poses))]
+        return readings, np.array([reading.score for reading in readings]) - poses.costs(self.weights.sum())
+
     def _scores(self, pose: Poses) -> tuple[np.ndarray, np.ndarray]:
         sketch, atlas = self.sketch, self.atlas
         courses = np.log(_FLOOR + atlas.courses.by_role(pose.apply(sketch.courses)[0], atlas.stray_course))
         origins = np.log(
             _FLOOR / 3 + atlas.origins.by_role(pose.apply(sketch.origins)[0], atlas.stray_origin)
         )
-        # Every fork would add to the score, so a good origin earns little and a bad one costs. A bump's way is noise.
+        # Every fork would add to the score, so a good origin earns little and a bad one costs.
+        # A mere bump has no heading to judge.
         origins = (origins - 3) * np.minimum((sketch.tree.reaches + sketch.tree.steps) / 20, 1)[:, None]
         courses[:, Role.OTHER] = origins[:, Role.OTHER] = 0
         return courses, origins
 
     def confidences(self, labels: np.ndarray, poses: Poses, scores: np.ndarray) -> dict[int, float]:
-        """How much of each branch keeps its name when the pose and the limits are jogged, and fits the atlas."""
+        """How much of each branch keeps its name when pose and limits are jogged, and fits the atlas."""
         rng, tree = np.random.default_rng(0), self.sketch.tree
         chances = np.exp((scores - scores.max()) / 3)
         rows = np.searchsorted(np.cumsum(chances / chances.sum()), (np.arange(_TRIALS) + 0.5) / _TRIALS)

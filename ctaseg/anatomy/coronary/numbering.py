@@ -19,7 +19,7 @@ for _role in Role:
 
 
 def numbered(tree: Tree, roles: np.ndarray, scale: float, leeway: float = 1.0) -> np.ndarray:
-    """Each node's label. `scale` turns the tree's millimetres into the atlas's; `leeway` stretches the limits."""
+    """Each node's label. `scale` turns its millimetres into the atlas's; `leeway` stretches limits."""
     begins = (tree.parents < 0) | (roles != roles[tree.parents])
     firsts = sorted(np.flatnonzero(begins).tolist(), key=lambda node: tree.distances[tree.parents[node]])
     role_of = {node: Role(roles[node]) for node in firsts}

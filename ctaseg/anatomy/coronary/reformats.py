@@ -1,4 +1,4 @@
-"""Pictures along a vessel. Give `order=0` for labels. All pixels are square, and rows run from proximal to distal."""
+"""Pictures along a vessel. Give `order=0` for labels. Pixels are square; rows run proximal to distal."""
 
 import numpy as np
 

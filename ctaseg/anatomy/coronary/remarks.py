@@ -14,10 +14,10 @@ from ctaseg.labels import LABELS, TRUNKS, Branch, Task
 from ctaseg.results.records import Centerline
 
 DOUBTFUL_BELOW = 0.6
-FIRM_EVIDENCE = 25.0  # below this, too little of a tree fits the atlas to say how the heart lies
 PLAUSIBLE_SIZES = (0.62, 1.38)  # of the atlas, whose heart is a fairly large adult's
 _SHORTEST_TRUNKS_MM = {Branch.LAD: 55.0, Branch.RCA: 45.0, Branch.LCX: 12.0}
 _FARTHEST_OSTIUM_MM, _ONE_SINUS_MM = 22.0, 18.0
+_MOST_TURN_DEG = 50
 _MARK_FINDINGS = {
     "bridged": (
         Severity.WARNING,
@@ -28,29 +28,33 @@ _MARK_FINDINGS = {
 }
 
 
-def spacing_is_implausible(pose: Poses, evidence: float) -> bool:
+def spacing_is_implausible(pose: Poses, firm: bool) -> bool:
     """Whether the heart is, across or along the body, of a size that no adult's is."""
     across_x, across_y, along = 1 / np.linalg.norm(pose.matrices[0], axis=0)
     low, high = PLAUSIBLE_SIZES
-    return evidence >= FIRM_EVIDENCE and not all(
-        low < size < high for size in (np.sqrt(across_x * across_y), along)
-    )
+    return firm and not all(low < size < high for size in (np.sqrt(across_x * across_y), along))
 
 
-def pose_findings(pose: Poses, evidence: float, withheld: bool) -> Iterator[Finding]:
+def pose_findings(pose: Poses, firm: bool, withheld: bool) -> Iterator[Finding]:
     if withheld:
         yield _warning(
             "spacing-implausible",
             "By the file's voxel spacing this heart has a size that no adult's has. Lengths, diameters and "
             "volumes are withheld until you give the spacing (--spacing).",
         )
-    if evidence < FIRM_EVIDENCE:
+    if not firm:
         yield _warning("tree-unlike-atlas", "Little of this looks like a coronary tree, so check every name.")
     elif pose.mirrored[0]:
         yield _warning(
             "tree-mirrored",
             "The tree is a mirror image of the usual one, and was named as such. Either the heart is "
             "mirrored or the file's orientation is wrong.",
+        )
+    elif (turn := np.degrees(np.linalg.norm(pose.departures()[0, :3]))) > _MOST_TURN_DEG:
+        yield _warning(
+            "tree-turned",
+            f"These names hold only if the heart is turned by {turn:.0f} degrees from how hearts lie. Check "
+            "the file's orientation, and that the vessels are coronary arteries.",
         )
 
 
@@ -114,7 +118,8 @@ def ostium_findings(
     for label in sorted({centerlines[index].label for index in unusual + borrowed}):
         yield _warning(
             "ostium-unusual",
-            f"{_name(label)}: it begins in an unusual place. Its origin may be anomalous, or its first part missing.",
+            f"{_name(label)}: it begins in an unusual place. Its origin may be anomalous, or its "
+            "first part missing.",
         )
 
 
@@ -123,13 +128,13 @@ def stray_findings(centerlines: list[Centerline], ostia: list[int], at_aorta: li
     if count := len(set(strays) - set(at_aorta)):
         yield _warning(
             "unconnected-artery",
-            f"{count} {'piece of vessel is' if count == 1 else 'pieces of vessel are'} kept though not connected to "
-            "an ostium. Such a piece may lie beyond an occlusion, or be a vein.",
+            f"{count} {'piece of vessel is' if count == 1 else 'pieces of vessel are'} kept though not "
+            "connected to an ostium. Such a piece may lie beyond an occlusion, or be a vein.",
         )
     if any(arc_lengths(centerlines[index].points)[-1] > 40 for index in strays if index in at_aorta):
         yield _warning(
             "unnamed-vessel",
-            "A long vessel leaves the aorta and fits no name. It may be an anomalous artery or a bypass graft.",
+            "A long vessel leaves the aorta and fits no name. It may be an anomalous artery or a graft.",
         )
 
 

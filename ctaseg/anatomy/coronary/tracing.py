@@ -72,7 +72,7 @@ def trace_labels(
 
 
 def _clings(points: np.ndarray, gaps: np.ndarray) -> bool:
-    """Whether a piece is a rim or a leak of the aorta. An artery touches it in a small patch, or makes off."""
+    """Whether a piece is a rim or leak of the aorta. An artery touches it in a small patch, or makes off."""
     touching, near = points[gaps < 1.5], np.isfinite(gaps)
     if gaps.max() < 5:
         return True

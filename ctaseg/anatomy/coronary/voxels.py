@@ -1,4 +1,4 @@
-"""A thin structure as a graph of its voxels. Arteries fill a thousandth of their box, so this is far cheaper."""
+"""A thin structure as a graph of its voxels. Arteries fill a thousandth of their box, so this is cheap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class _Members:
 
 
 def neighbour_pairs(indices: np.ndarray) -> np.ndarray:
-    """The rows [m, 2] of all voxels that touch, by a face, an edge or a corner. `indices` are in array order."""
+    """The rows [m, 2] of all voxels that touch, by face, edge or corner. `indices` are in array order."""
     members, rows = _Members(indices), np.arange(len(indices))
     pairs = np.concatenate([np.stack([rows, members.neighbours(step)], axis=1) for step in _NEIGHBOURS])
     return pairs[pairs[:, 1] >= 0]
@@ -83,7 +83,7 @@ class VoxelGraph:
 
     @cached_property
     def costs(self) -> sparse.csr_array:
-        """Lengths weighted so that the cheapest way keeps to the axis, and avoids where two vessels only touch."""
+        """Lengths weighted so that the cheapest way keeps to the axis, and avoids mere contacts."""
         weights = self.depths**-3.0
         return symmetric_matrix(self.pairs, self._steps * weights[self.pairs].mean(axis=1), len(self.points))
 

@@ -1,4 +1,4 @@
-"""Side branches that anatomy allows and the simulator seldom grows, added to its trees before they are learned from."""
+"""Side branches that anatomy allows and the simulator seldom grows, added to its trees for fitting."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ctaseg_training.naming.fitting import NamedTree
 
 
 def with_textbook_branches(named: NamedTree, rng: np.random.Generator) -> NamedTree:
-    """Septals dive inward from any part of the LAD. Acute marginals head for the apex from any part of the RCA."""
+    """Septals dive inward from anywhere on the LAD; acute marginals head for the apex from the RCA."""
     tree = named.tree
     lad, rca = (np.flatnonzero(named.labels == trunk) for trunk in (Branch.LAD, Branch.RCA))
     if not len(lad) or not len(rca):
