@@ -43,9 +43,7 @@ class CorrectPanel:
         self.redo.enabled = free and bool(own and own.undone)
         self.start_over.enabled = free and corrected
         done = _("Your corrections are saved beside the automatic result.")
-        controls.set_text(
-            self.saved, "" if not corrected else done if own and own.settled else _("Measuring…")
-        )
+        controls.set_text(self.saved, done if corrected and own and own.settled else "")
 
     def follow_step(self) -> None:
         """The editor, and its keys, are in use only while it is in sight and no tool is at work."""

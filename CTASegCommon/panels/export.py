@@ -38,9 +38,7 @@ class ExportPanel:
         self.show_files = controls.button(
             _("Show files"),
             _("Open the folder of the last export, or else the result folder."),
-            lambda: (
-                room.desk.case and application.open_outside(exporting.last_folder or room.desk.case.folder)
-            ),
+            exporting.show_files,
         )
         boxes = list(self.formats.values())
         dicom = sum(entry.needs_dicom for entry in FORMATS.values())

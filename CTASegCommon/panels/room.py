@@ -35,7 +35,7 @@ class RoomPanel:
 
     def __init__(self, room: ReadingRoom, tools: Tools, measure: Panel) -> None:
         self.room, self.tools, self.measure = room, tools, measure
-        self.status, self.study, self.window = StatusPanel(room.desk), StudyPanel(room), WindowPanel(room)
+        self.status, self.study, self.window = StatusPanel(room), StudyPanel(room), WindowPanel(room)
         self.segment, self.compare, self.review = SegmentPanel(room), ComparePanel(room), ReviewPanel(room)
         self.correct, self.export = CorrectPanel(room, tools.widget), ExportPanel(room)
         self.options = OptionsPanel(room)
@@ -83,14 +83,8 @@ class RoomPanel:
                 desk.case is not None and (step == Step.REVIEW or not desk.blinded)
             )
         self._refreshing = False
-        for panel in {
-            self.status,
-            self.study,
-            self.window,
-            self.options,
-            self.segment,
-            self._panels[desk.step],
-        }:
+        always: set[Panel] = {self.status, self.study, self.window, self.options, self.segment}
+        for panel in always | {self._panels[desk.step]}:
             panel.refresh()
         self.correct.follow_step()
         # One step is open at a time, so the digits never mean both a rating and an editor's effect.

@@ -61,7 +61,7 @@ class SegmentPanel:
         self._offer_spacing()
         self._series.setVisible(bool(opening.choices))
         self._opening.enabled = self._series.enabled = not desk.activity.busy
-        self.segment.enabled = desk.volume is not None and not desk.activity.busy
+        self.segment.enabled = self.volume.currentNode() is not None and not desk.activity.busy
 
     def _offer_spacing(self) -> None:
         """Only when the engine doubts the scan's own."""

@@ -8,7 +8,8 @@ from slicer.i18n import tr as _
 from ctaseg.findings import Severity
 from CTASegCommon.jobs.activity import State
 from CTASegCommon.panels import controls
-from CTASegCommon.room.desk import Desk, Step
+from CTASegCommon.room.desk import Step
+from CTASegCommon.room.reading_room import ReadingRoom
 
 _BOX = "padding: 5px; border-radius: 3px; "
 STYLES = {
@@ -36,8 +37,8 @@ def in_slicers_words(message: str) -> str:
 
 
 class StatusPanel:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, room: ReadingRoom) -> None:
+        self._desk, self._correcting = (desk := room.desk), room.correcting
         self.message, self.summary = controls.label(), controls.label()
         self.message.setTextInteractionFlags(qt.Qt.TextSelectableByMouse)
         self.bar = qt.QProgressBar()
@@ -55,7 +56,10 @@ class StatusPanel:
     def refresh(self) -> None:
         desk = self._desk
         result = desk.case.latest.result if desk.case and not desk.blinded else None
-        controls.set_text(self.summary, desk.specialty.summary(result) if result else "")
+        summary = desk.specialty.summary(result) if result else ""
+        if (own := self._correcting.own) and not own.settled:
+            summary = _("Measuring your corrections. The figures are still the earlier ones.")
+        controls.set_text(self.summary, summary)
         for severity, label in self.findings.items():
             # Notes give way to the work. Warnings never do.
             wanted = (

@@ -77,7 +77,8 @@ class Comparing:
     async def read(
         self, case: Case, paths: list[str], trust_frame: bool = False, matches: dict[str, int] | None = None
     ) -> None:
-        desk, pictures = self._desk, []
+        desk = self._desk
+        pictures: list[bytes] = []
         export: dict[str, Any] = {"paths": paths, "trust_frame": trust_frame}
         self.refused = []
         try:

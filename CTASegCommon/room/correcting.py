@@ -18,11 +18,12 @@ class Correcting:
         self.own: Corrections | None = None
         desk.leaving_case.connect(self._leave)
         desk.case_changed.connect(self._take_up)
+        desk.step_changed.connect(self._catch_up)
 
     def begin(self) -> None:
         """Makes the copy that is corrected, for the Segment Editor."""
         if own := self.own:
-            self._desk.start_on_case(_("Preparing the editor…"), lambda _case: _begun(own))
+            self._desk.start_on_case(_("Preparing the editor…"), lambda _case: own.begin())
 
     def use(self, tool: Tool, value: int = 0) -> None:
         if own := self.own:
@@ -65,12 +66,12 @@ class Correcting:
         if own is not self.own:  # the clicks were on another scan
             return
         desk.activity.say(_("Correcting…"))
-        parcel = await own.current() if own.layer.exists else own.case.automatic.parcel()
+        parcel = own.latest()
         async with desk.scan(volume) as scan:
             reply = await desk.ask(
                 "correct", scan=scan, parcel=parcel, tool=tool.key, points=points, value=value
             )
-        await own.apply(reply["parcel"])
+        await own.apply(reply["parcel"], parcel)
         desk.activity.say(reply["summary"])
 
     async def _give_a_home(self, case: Case) -> None:
@@ -90,13 +91,18 @@ class Correcting:
         edited = case.automatic.parcel()
         if edited.voxels.checksum == case.automatic.checksum:
             return
-        onto = await own.current() if own.layer.exists else None
+        onto = own.latest() if own.layer.exists else None
         carried = await desk.ask("carry_over", edited=edited, onto=onto, folder=case.folder)
         async with desk.scan(case.volume) as scan:
             original = await desk.ask("reopen", scan=scan, task=case.task, folder=case.folder)
         case.automatic.put_labels(original["parcel"], "")
         await own.apply(carried["parcel"])
         desk.activity.say(_("Your edits are now corrections. The automatic result is as it was."))
+
+    def _catch_up(self) -> None:
+        if self.own:
+            self.own.take_in_edits()
+            self.own.save_soon()
 
     def _leave(self) -> None:
         if self.own:
@@ -107,8 +113,3 @@ class Correcting:
         if case := self._desk.case:
             self.own = Corrections(self._desk, case, settings.reader)
             self._desk.activity.start_unseen(self.resume())
-
-
-async def _begun(own: Corrections) -> None:
-    await own.current()
-    await own.layer.update_curves()

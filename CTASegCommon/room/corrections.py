@@ -29,6 +29,7 @@ class Corrections:
         self.earlier: list[Parcel] = []
         self.version = 0  # counts the times that the segments were replaced
         self._state: Parcel | None = None
+        self._edited = False
         self._unsaved: Parcel | None = None
         self._saving = False
         self._observed: tuple[application.Node, int] | None = None
@@ -37,7 +38,7 @@ class Corrections:
     @property
     def settled(self) -> bool:
         """Whether the measurements and the files are those of the labels."""
-        return not self._unsaved and not self._pause.running
+        return not self._unsaved and not self._edited
 
     @property
     def folder(self) -> Path:
@@ -47,24 +48,30 @@ class Corrections:
     def draft(self) -> Path:
         return self.folder.with_name(self.folder.name + "-unsaved.npz")
 
-    async def current(self) -> Parcel:
-        """The corrected layer's content. The layer is begun as a copy of the automatic one."""
-        if not self.layer.exists:
-            await self._show(self.case.automatic.parcel())
+    def latest(self) -> Parcel:
+        """What the next correction starts from."""
         self.take_in_edits()
-        assert self._state
-        return self._state
+        if self._state and self.layer.exists:
+            return Parcel(self.layer.result, self._state.voxels)
+        return self.case.automatic.parcel()
 
-    async def apply(self, parcel: Parcel) -> None:
-        before = await self.current()
+    async def begin(self) -> None:
+        """Makes the corrected layer, as a copy of the automatic one."""
+        if not self.layer.exists:
+            await self._show(self.latest())
+            await self.layer.update_curves()
+
+    async def apply(self, parcel: Parcel, before: Parcel | None = None) -> None:
+        before = before or self.latest()
         await self._show(parcel)
         self._remember(before)
         self._keep()
+        await breath()
         await self.layer.update_curves()
 
     async def travel(self, source: list[Parcel], target: list[Parcel]) -> None:
         """Undo or redo, by the order of the two histories."""
-        present = await self.current()
+        present = self.latest()
         if source:
             await self._show(replace(source[-1], result=replace(source[-1].result, corrected=True)))
             source.pop()
@@ -74,8 +81,9 @@ class Corrections:
 
     def take_in_edits(self) -> None:
         """Notices what was done to the segments by hand, in any module."""
+        edited, self._edited = self._edited or not self._state, False
         self._pause.stop()
-        if not in_scene(self.case.node) or not self.layer.exists:
+        if not edited or not in_scene(self.case.node) or not self.layer.exists:
             return
         with self._desk.activity.reporting():
             self._observe()
@@ -110,7 +118,7 @@ class Corrections:
             return self._keep()
         else:
             return
-        before = await self.current()
+        before = self.latest()
         await self._show(parcel)
         if before.voxels.checksum != parcel.voxels.checksum:
             self._remember(before)
@@ -126,7 +134,7 @@ class Corrections:
         await self._save()
 
     def close(self) -> None:
-        if self._pause.running:
+        if self._edited:
             self.take_in_edits()
         self._stop_observing()
 
@@ -149,8 +157,12 @@ class Corrections:
         if self._state:
             with self._desk.activity.reporting():
                 self._state.write(self.draft)
-            if not self._saving:
-                self._desk.activity.start_unseen(self._save())
+            self.save_soon()
+
+    def save_soon(self) -> None:
+        """Also takes up a save that failed."""
+        if self._unsaved and not self._saving:
+            self._desk.activity.start_unseen(self._save())
 
     async def _save(self) -> None:
         if not self._unsaved:
@@ -185,7 +197,11 @@ class Corrections:
         if not self._observed or self._observed[0] is not node:
             self._stop_observing()
             event = slicer.vtkSegmentation.SourceRepresentationModified
-            self._observed = node, node.AddObserver(event, lambda *_event: self._pause.start(_PAUSE_SECONDS))
+            self._observed = node, node.AddObserver(event, self._note_edit)
+
+    def _note_edit(self, *_event: object) -> None:
+        self._edited = True
+        self._pause.start(_PAUSE_SECONDS)
 
     def _stop_observing(self) -> None:
         if self._observed:

@@ -39,7 +39,7 @@ class Desk:
         self.step: Step | None = None
         self.in_front = False  # whether the module is the open one, and so owns the views and keys
         self.changed = self.activity.changed
-        self.leaving_case, self.case_changed = Signal(), Signal()
+        self.leaving_case, self.case_changed, self.step_changed = Signal(), Signal(), Signal()
         self.files_changed = Signal()  # the case is the same, but has another folder or reader
         self._scan_file: ScanFile | None = None
         self._scan_users: Counter[ScanFile] = Counter()
@@ -93,6 +93,7 @@ class Desk:
         if step != self.step:
             self.step = step
             self.activity.dismiss()
+            self.step_changed.emit()
             self.changed.emit()
 
     def start(self, message: str, work: Work, volume: Node = None) -> None:
@@ -180,6 +181,8 @@ class Desk:
             self._job_volume = None
             self.activity.cancel()
         saved = [case.volume for case in Case.all() if case.task == self.task and case.volume]
+        if self.activity.busy:  # the job may be about to choose a volume itself
+            saved = []
         # After a scene was opened, its latest case comes up, and not merely its first volume.
         self.select(next(filter(in_scene, [self.volume, *saved[-1:], self._offered]), None))
         self._offered = None

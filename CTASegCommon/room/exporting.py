@@ -2,6 +2,7 @@
 
 import itertools
 from pathlib import Path
+from typing import Any
 
 from slicer.i18n import tr as _
 
@@ -34,6 +35,10 @@ class Exporting:
 
         self._desk.start_on_case(_("Exporting…"), work)
 
+    def show_files(self) -> None:
+        if self._desk.case:
+            application.open_outside(self.last_folder or self._desk.case.folder)
+
     def save_training_case(self, folder: str) -> None:
         """Straight into `folder`, which gathers the cases. An earlier version of this case is replaced."""
         self._desk.start_on_case(_("Exporting…"), lambda case: self._write(case, ["training"], Path(folder)))
@@ -45,7 +50,11 @@ class Exporting:
         if own:
             await own.settle()
         async with desk.scan(case.volume) as scan:
-            arguments = {"formats": formats, "folder": folder, "overwrite": formats == ["training"]}
+            arguments: dict[str, Any] = {
+                "formats": formats,
+                "folder": folder,
+                "overwrite": formats == ["training"],
+            }
             await desk.ask("export", background=True, scan=scan, parcel=case.latest.parcel(), **arguments)
         self.last_folder = folder
         said = (

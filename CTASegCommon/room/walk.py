@@ -17,6 +17,8 @@ from CTASegCommon.scene.volumes import to_world, volume_of
 
 
 class Walk:
+    _layer: Layer
+
     def __init__(self, specialty: Specialty) -> None:
         self._specialty, self._view = specialty, ReformatView()
         self.vessel: Vessel | None = None
@@ -34,17 +36,10 @@ class Walk:
             return False
         same = self._shown is not None and (self._layer.role, self._shown[1]) == (layer.role, label)
         self._shown, self._layer, self._outlined = wanted, layer, outlined
-        self.vessel = vessel = self._specialty.vessel(layer.result, label)
-        if vessel is None:
-            self._view.clear()
-            self.moved.emit()
-            return not same
-        if plain:
-            self.vessel = replace(vessel, stretches=[], series=vessel.series if outlined else [])
-        position = self.positions[self.index] if same else vessel.start_mm
-        self.positions, self._frames = arc_lengths(vessel.points), Frames.along(vessel.points)
-        self._draw()
-        self.move_to(position)
+        vessel = self._specialty.vessel(layer.result, label)
+        if vessel and plain:
+            vessel = replace(vessel, stretches=[], series=vessel.series if outlined else [])
+        self._take(vessel, self.positions[self.index] if same else None)
         return not same
 
     def hide(self) -> None:
@@ -74,9 +69,19 @@ class Walk:
         self._view.point_at(index)
         self.moved.emit()
 
-    def move_near(self, lps: list[float]) -> None:
-        if self.vessel:
-            self.move_to(self.positions[np.linalg.norm(self.vessel.points - lps, axis=1).argmin()])
+    def go_along(self, vessel: Vessel) -> None:
+        """Another course of the result that is shown."""
+        self._take(vessel, None)
+
+    def _take(self, vessel: Vessel | None, position_mm: float | None) -> None:
+        self.vessel = vessel
+        if vessel is None:
+            self._view.clear()
+            self.moved.emit()
+            return
+        self.positions, self._frames = arc_lengths(vessel.points), Frames.along(vessel.points)
+        self._draw()
+        self.move_to(vessel.start_mm if position_mm is None else position_mm)
 
     def _draw(self) -> None:
         assert self.vessel

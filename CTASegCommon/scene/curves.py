@@ -48,6 +48,7 @@ def add_curve(line: Centerline, task: Task) -> Node:
     display.SetUseGlyphScale(False)
     display.SetGlyphSize(0.1)
     display.SetCurveLineSizeMode(display.UseLineDiameter)
-    display.SetLineDiameter(0.8)
+    display.SetLineColorFadingHueOffset(0)  # a branch keeps its colour above and below the slice
+    display.SetLineColorFadingEnd(4)
     node.SetAndObserveDisplayNodeID(slicer.mrmlScene.AddNode(display).GetID())
     return slicer.mrmlScene.AddNode(node)

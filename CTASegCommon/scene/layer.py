@@ -151,6 +151,7 @@ class Layer:
             chosen = focus in (None, int(node.GetAttribute(curves.LABEL))) or self.task == Task.TBAD
             with slicer.util.NodeModify(display := node.GetDisplayNode()):
                 display.SetVisibility(view_ids is not None and (lines or (chosen and not plain)))
+                display.SetVisibility2D(lines)  # in a slice, a line would hide the lumen
                 display.SetOpacity(1.0 if chosen else 2 * _FAINT)
                 display.SetLineDiameter(1.6 if lines else 0.6)
                 _set_views(display, view_ids or ())

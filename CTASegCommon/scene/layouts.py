@@ -30,7 +30,7 @@ def _split(direction: str, *parts: tuple[int, str]) -> str:
     return f'<layout type="{direction}" split="true">{items}</layout>'
 
 
-def _row(left: str, right: str, share: int = 500) -> str:
+def _row(left: str, right: str, *, share: int = 500) -> str:
     return _split("horizontal", (share, left), (1000 - share, right))
 
 
@@ -38,7 +38,9 @@ def register_layouts() -> None:
     slices = [_view("Slice", tag, _LINKED, "#B8C4CE") for tag in SLICES]
     three_d = [_view("View", tag, _LINKED, "#B8C4CE") for tag in THREE_D]
     vessel = _row(
-        _view("Slice", REFORMAT, _UNLINKED, "#E3C58F"), _view("Slice", SECTION, _UNLINKED + 1, "#E3C58F"), 730
+        _view("Slice", REFORMAT, _UNLINKED, "#E3C58F"),
+        _view("Slice", SECTION, _UNLINKED + 1, "#E3C58F"),
+        share=730,
     )
     for layout, rows in {
         Layout.SIDE_BY_SIDE: [(500, _row(*slices)), (500, _row(*three_d))],

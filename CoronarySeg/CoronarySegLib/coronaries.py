@@ -1,5 +1,7 @@
 """How coronary branches are walked along and shown."""
 
+from typing import Any
+
 import numpy as np
 from slicer.i18n import tr as _
 
@@ -15,7 +17,7 @@ _PIXEL_MM = 0.2
 
 class Coronaries(Specialty):
     task = Task.CORONARY
-    window = (900, 250)
+    window = (800, 200)
     close_up_mm = 70.0
     section_mm = 16.0
     phantom = "ctaseg_training.simulation.heart.phantom:coronary_phantom", 0.6
@@ -39,7 +41,9 @@ class Coronaries(Specialty):
         ]
         if not own:
             return None
-        branch = next((b for b in result.measurements.get("branches", []) if b["label"] == label), {})
+        branch: dict[str, Any] = next(
+            (b for b in result.measurements.get("branches", []) if b["label"] == label), {}
+        )
         index = branch["centerline"] if branch.get("centerline") in own else own[0]
         course = reformats.course_from_ostium(result.centerlines, index)
         length, own_length = arc_lengths(course.points)[-1], arc_lengths(result.centerlines[index].points)[-1]

@@ -37,6 +37,7 @@ class BranchMeasures:
     def __init__(self, room: ReadingRoom) -> None:
         self._desk, self._presenter = room.desk, room.presenter
         self.table = Grid(lambda row, _column: room.presenter.measure_along(self._branches[row]["label"]))
+        self.table.widget.toolTip = _("Marks are narrowings, calcium and unseen stretches. Click a branch.")
         self.vessel = VesselPanel(room.presenter.walk)
         self.widget = controls.column(self.table.widget, self.vessel.widget)
 
@@ -45,7 +46,7 @@ class BranchMeasures:
         return self._desk.case.latest.result.measurements["branches"] if self._desk.case else []
 
     def refresh(self) -> None:
-        header = ["", _("Length (mm)"), _("Volume (ml)"), _("Diameter (mm)"), _("Places to review")]
+        header = ["", _("Length (mm)"), _("Volume (ml)"), _("Diameter (mm)"), _("Marks")]
         rows = [
             [
                 branch["name"],

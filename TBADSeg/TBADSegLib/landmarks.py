@@ -38,7 +38,7 @@ class Landmarking:
 
     @property
     def points(self) -> Landmarks:
-        node = self._desk.case.extra("landmarks") if self._desk.case else None
+        node: application.Node = self._desk.case.extra("landmarks") if self._desk.case else None
         found: dict[Landmark, list[Any]] = {}
         for index in range(node.GetNumberOfControlPoints() if node else 0):
             if (name := node.GetNthControlPointLabel(index)) in list(Landmark):

@@ -18,7 +18,7 @@ from CTASegCommon.panels.tables import Grid, Tables
 from CTASegCommon.panels.vessel import VesselPanel
 from CTASegCommon.room.reading_room import ReadingRoom
 from CTASegCommon.room.specialty import Tool
-from TBADSegLib.aorta import Aorta
+from TBADSegLib.aorta import Aorta, stretch_of
 from TBADSegLib.landmarks import Landmarking, earlier_measurements
 
 
@@ -48,7 +48,7 @@ class AortaMeasures:
         self._desk, self._walk = room.desk, room.presenter.walk
         self.landmarking = marking = Landmarking(room.desk)
         self.vessel = VesselPanel(self._walk)
-        self.maxima = Grid(lambda row, _column: self._walk.move_near(self._places()[row][1]["point"]))
+        self.maxima = Grid(lambda row, _column: self._go_to(self._places()[row][1]))
         self.maxima.widget.toolTip = _("Of the lumen, across the centerline. Click one to go there.")
         self.thresholds, self.from_landmarks, self.growth = Tables(), Tables(), Tables()
         self.landmark = controls.choice(_("Two points span the tear. Placed points can be dragged."))
@@ -95,6 +95,10 @@ class AortaMeasures:
         self.place.enabled = self.remove.enabled = not self._desk.activity.busy
         self.from_landmarks.show(self.landmarking.tables)
         self.vessel.refresh()
+
+    def _go_to(self, place: dict[str, Any]) -> None:
+        if case := self._desk.case:
+            self._walk.go_along(stretch_of(case.latest.result, place["centerline"], place["position_mm"]))
 
     def _places(self) -> list[tuple[str, dict[str, Any]]]:
         figures = self._desk.case.latest.result.measurements if self._desk.case else {}

@@ -78,6 +78,19 @@ def test_a_stroke_survives_when_the_worker_dies_and_slicer_ends_at_once(segmente
     assert not list(user.case.folder.glob("*unsaved*"))
 
 
+def test_figures_are_marked_as_old_until_a_failed_save_is_made_good(segmented):
+    user = segmented
+    user.paint("tbad_3", STROKE)
+    user.room.correcting.own.take_in_edits()
+    user.desk.worker.stop("It was killed.")
+    user.wait(failure="It was killed.")
+    assert "earlier ones" in user.panel.status.summary.text
+    user.open_step(user.steps.MEASURE)
+    user.wait()
+    assert "True lumen" in user.panel.status.summary.text
+    assert (stored(user).labels.array[PAINTED] == 3).all()
+
+
 def test_a_stroke_is_saved_to_its_own_case_when_the_user_moves_on_at_once(segmented, scan):
     folder = segmented.case.folder
     segmented.paint("tbad_3", STROKE)

@@ -34,6 +34,23 @@ def test_a_maximum_leads_to_its_place_and_stands_beside_the_thresholds(measuring
     assert "outer wall" in panel.thresholds.shown[0].rows[0][2]
 
 
+def test_a_maximum_is_found_in_either_of_two_stretches_of_aorta(user, scan):
+    beside = np.full((*scan.shape[:2], 32), -80, np.int16)
+    rows, columns = np.indices(beside.shape[1:])
+    beside[1:22, np.hypot((rows - 22) * 0.7, (columns - 16) * 0.9) < 12] = 380
+    user.segment(scan.with_array(np.concatenate([scan.array, beside], axis=2)))
+    user.open_step(user.steps.MEASURE)
+    maxima = user.case.automatic.result.measurements["maxima"]
+    places = {kind: maxima[f"{kind}_lumen_diameter_mm"] for kind in ("true", "false")}
+    assert places["true"]["centerline"] != places["false"]["centerline"]
+    for kind, place in places.items():
+        row = [row[0] for row in cells(user.panel.measure.maxima)].index(
+            f"Largest {kind} lumen diameter (mm)"
+        )
+        user.click_cell(user.panel.measure.maxima, row, 0)
+        np.testing.assert_allclose(view_middle("CTASegSection"), place["point"], atol=0.5)
+
+
 def test_landmarks_give_the_tear_and_the_feeding_lumen_and_come_back(measuring, scan):
     user, middle = measuring, scan.to_lps([10, 21, 16])
     place(user, "Entry tear", *(middle + np.array([[-3, 0, 0], [3, 0, 0]])))

@@ -12,10 +12,10 @@ from ctaseg.worker.scans import Reference, store_scan
 def series_in(progress: Progress, path: str) -> list[dict[str, Any]]:
     """Each series and phase that can be opened."""
     return [
-        {"series": one.key, "phase": phase, "description": one.description, "slices": one.slices}
+        {"series": one.key, "phase": phase or None, "description": one.description, "slices": one.slices}
         for one in list_series(Path(path))
         if not one.fault
-        for phase in one.phases or [None]
+        for phase in one.phases or [""]
     ]
 
 

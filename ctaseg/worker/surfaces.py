@@ -31,7 +31,7 @@ def with_surfaces(parcel: Parcel) -> Parcel:
     for value in parcel.voxels.present():
         own = parcel.voxels.only(value)
         key: object = (own.checksum, grid.affine.tobytes(), grid.shape)
-        surfaces[value] = _known[key] = _known.pop(key, None) or surface_of(own.cropped(grid)[0])
+        surfaces[value] = _known[key] = _known.pop(key) if key in _known else surface_of(own.cropped(grid)[0])
     for key in list(_known)[:-_REMEMBERED]:
         del _known[key]
     return replace(parcel, surfaces=surfaces)

@@ -26,7 +26,7 @@ def save_case(phantom, task, folder):
 
 
 def coronaries(user, work, folder):
-    scan, export = save_case(coronary_phantom(3, 0.5), "coronary", work)
+    scan, export = save_case(coronary_phantom(3, 0.6), "coronary", work)
     user.do(user.panel.segment.open_file, scan)
     user.do(user.panel.segment.segment)
     save(user, folder, "segment")
@@ -39,10 +39,6 @@ def coronaries(user, work, folder):
     user.unfold(user.panel.correct.by_hand)
     user.wait()
     save(user, folder, "correct")
-    user.open_step(user.steps.EXPORT)
-    save(user, folder, "export")
-    user.open_step(user.steps.MEASURE)
-    save(user, folder, "branches")
     user.unfold(user.panel.study.widget)
     user.panel.study.blinded.checked = True
     user.do(user.panel.study.open, work)

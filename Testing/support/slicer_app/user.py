@@ -119,6 +119,7 @@ class User:
 
     def select(self, node):
         self.panel.segment.volume.setCurrentNodeID(node.GetID())
+        self.app.wait_until(lambda: self.desk.volume is node, seconds=20)
 
     def segment(self, volume, name="CTA"):
         node = add_scan(volume, name)
