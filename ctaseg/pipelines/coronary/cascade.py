@@ -48,7 +48,7 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         if error != 1:  # the names come from the heart's proper shape, but no figure from a guessed spacing
             lines = [replace(line, points=line.points * [error, error, 1]) for line in analysis.centerlines]
             analysis = remeasure(stretched(analysis.labels, error), scan, lines, atlas=atlas)
-        analysis.labels = labels_on_scan(analysis.labels, evidence.lumen, scan)
+        analysis.labels = labels_on_scan(analysis.labels, evidence.sharpened, scan)
     analysis.findings += findings
     return analysis
 

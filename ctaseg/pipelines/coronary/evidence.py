@@ -1,11 +1,13 @@
 """The fine step: the Dense-U-Net's view of every voxel in which an artery can be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 import torch
 
+from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.resample import axial_grid, corners, resample
 from ctaseg.images.volume import Box, Volume
 from ctaseg.networks.runner import Stage
@@ -13,9 +15,11 @@ from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.regions import Tissue
 from ctaseg.progress import Progress
 
-MARGIN = 6  # voxels at a tile's faces that only give context
+MARGIN = 4  # voxels at a tile's faces that only give context
 _NEGLIGIBLE_LOGIT = -4.5
 _SIZE_MULTIPLE = 8
+_FAINTEST_PEAK = 0.3
+_NEIGHBOURHOOD = np.array(list(product((-1, 0, 1), repeat=3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,16 @@ class Evidence:
     lumen: np.ndarray
     plaque: np.ndarray
     blood_hu: float
+
+    @cached_property
+    def sharpened(self) -> np.ndarray:
+        """The chance of lumen as a share of its peak nearby, so that a faint twig is not lost whole."""
+        indices = indices_of(self.lumen > _FAINTEST_PEAK / 4)
+        around = (indices[:, None] + _NEIGHBOURHOOD).reshape(-1, 3).T
+        peaks = self.lumen.take(np.ravel_multi_index(around, self.lumen.shape, mode="clip")).reshape(-1, 27)
+        shares = np.zeros(self.lumen.shape, np.float32)
+        shares[tuple(indices.T)] = self.lumen[tuple(indices.T)] / peaks.max(axis=1).clip(2 * _FAINTEST_PEAK)
+        return shares
 
 
 def gather_evidence(scan: Volume, located: Located, stage: Stage, progress: Progress) -> Evidence:
@@ -71,16 +85,18 @@ def _predict(
     hu: np.ndarray, core: Box, stage: Stage, blood_hu: float
 ) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
     """The voxels of `core` that may be more than background, and their chances [n, Tissue]."""
-    spans, inner = [], []
+    spans, padding, inner = [], [], []
     for span, size in zip(core, hu.shape, strict=True):
         length = span.stop - span.start
         edge = -(-(length + 2 * MARGIN) // _SIZE_MULTIPLE) * _SIZE_MULTIPLE
         before = (edge - length) // 2
-        spans.append((np.arange(edge) + span.start - before).clip(0, size - 1))
+        first, last = span.start - before, span.start - before + edge
+        spans.append(slice(max(first, 0), min(last, size)))
+        padding.append((max(-first, 0), max(last - size, 0)))
         inner.append(slice(before, before + length))
-    tile = hu[np.ix_(*spans)]
-    logits = stage.logits(stage.inputs(tile, blood_hu)[None])[0, :, *inner]
+    tile = np.pad(hu[tuple(spans)], padding, mode="edge")
+    logits = stage.logits(stage.inputs(tile, blood_hu)[None])[0, :, inner[0], inner[1], inner[2]]
     odds = torch.maximum(logits[Tissue.LUMEN], logits[Tissue.PLAQUE]) - logits[Tissue.BACKGROUND]
     found = torch.nonzero(odds > _NEGLIGIBLE_LOGIT, as_tuple=True)
     indices = tuple(along.cpu().numpy() + span.start for along, span in zip(found, core, strict=True))
-    return indices, logits[:, *found].T.softmax(1).cpu().numpy()
+    return indices, logits.movedim(0, -1)[found].softmax(1).cpu().numpy()

@@ -13,7 +13,7 @@ from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.pieces import Piece, find_pieces
 
 _TOUCHING_MM = 2.0  # the root's wall is no surer than this
-_SHORTEST_TRUNK_MM = 5.0
+_SHORTEST_TRUNK_MM, _CLEAR_OF_ROOT_MM = 5.0, 12.0
 _WORTH_A_BRIDGE_MM = 9.0  # a shorter piece joins only over lumen that can be seen: no occlusion is suggested
 _STRAY_MM, _STRAY_CONFIDENCE, _STRAY_OUTSIDE = 22.0, 0.9, 0.3
 
@@ -32,10 +32,12 @@ def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Follo
     wall = Piece(np.rint(grid.to_index(rim)).astype(int), rim)
     tree, loose = [], []
     for piece in find_pieces(evidence, located):
-        from_wall = wall.finder.query(piece.points, distance_upper_bound=_SHORTEST_TRUNK_MM)[0]
+        from_wall = wall.finder.query(piece.points, distance_upper_bound=_CLEAR_OF_ROOT_MM)[0]
         if from_wall.min() > _TOUCHING_MM:
             loose.append(piece)
-        elif np.isinf(from_wall).any():
+        elif from_wall.max() > max(
+            _SHORTEST_TRUNK_MM, 0.6 * piece.span_mm
+        ):  # it leaves the wall, not lines it
             tree.append(piece)
     gaps = _join(tree, loose, wall, evidence)
     kept = tree + [piece for piece in loose if _is_stray_artery(piece)]

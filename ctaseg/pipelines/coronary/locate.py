@@ -16,7 +16,7 @@ NO_HEART = "No heart with its aortic root was found in this scan. Give a CT angi
 ENHANCED_HU = 110  # unenhanced blood is about 40
 _LEAST_ROOT_ML, _LEAST_VENTRICLE_ML = 2.0, 8.0  # a small heart whose spacing reads half the truth
 POOLS = (Region.RIGHT_HEART, Region.LEFT_ATRIUM, Region.LEFT_VENTRICLE)
-_HIGHEST_ARTERY_MM = 36  # above the middle of the root
+_HIGHEST_ARTERY_MM = 30  # above the middle of the root
 _CUBE = np.ones((3, 3, 3), bool)
 
 

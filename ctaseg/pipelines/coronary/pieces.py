@@ -47,7 +47,7 @@ class Piece:
 
 def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
     """Leaves out specks, and the clefts and pouches of the chambers."""
-    indices = indices_of(evidence.lumen > LUMEN_CHANCE)
+    indices = indices_of(evidence.sharpened > LUMEN_CHANCE)
     if not len(indices):
         return []
     pairs = neighbour_pairs(indices)

@@ -78,6 +78,10 @@ def test_a_long_unconnected_vessel_is_kept_only_where_coronaries_run(region, kep
     assert holds(result, (60, 18, 0)) == kept and not result.bridges
 
 
+def test_a_bright_streak_along_the_root_is_no_artery():
+    assert not holds(followed(tube(*TRUNK) + tube((-2, -8, 6), (2, 8, 6))), (0, 0, 6))
+
+
 def test_no_lumen_reaches_nowhere():
     assert followed(GRID.array).reach_mm == 0
 

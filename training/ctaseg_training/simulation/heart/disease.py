@@ -46,7 +46,7 @@ def diseased(
             strings["lesions"].append(Beads(centres[span], outer[span]))
             if kind == "calcified":
                 strings["calcium"] += [
-                    _deposit(lumen[span], radii[span], side, rng) for _ in range(rng.integers(1, 5))
+                    _deposit(lumen[span], radii[span], side, rng) for _ in range(rng.integers(1, 7))
                 ]
         strings["lumens"].append(Beads(lumen[radii > 0], radii[radii > 0]))
         strings["walls"].append(Beads(centres, outer))

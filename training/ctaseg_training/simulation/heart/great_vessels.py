@@ -8,7 +8,7 @@ from ctaseg.anatomy.curves import unit
 from ctaseg_training.simulation.heart.shapes import along, ball, joined, tube
 
 
-def _near(rng: np.random.Generator, *points: tuple[float, float, float], spread: float = 2.5) -> np.ndarray:
+def _near(rng: np.random.Generator, *points: tuple[float, ...], spread: float = 2.5) -> np.ndarray:
     return np.array(points) + rng.normal(0, spread, 3) + rng.normal(0, spread, (len(points), 3))
 
 

@@ -84,4 +84,18 @@ class Protocol:
         grain = rng.uniform(0.5, 1.1) * np.array([self.slice_blur * 0.8, self.blur, self.blur]) / spacing
         # Voxels much larger than the grain average the noise away.
         spread = self.noise * min(1.0, 0.9 / canvas.voxel_mm)
+        if canvas.voxel_mm < 1 and rng.random() < 0.25:
+            return (
+                hu + scanner.noise(rng, hu.shape, 0.8 * spread, grain) + 0.6 * spread * _streaky_noise(canvas)
+            )
         return hu + scanner.noise(rng, hu.shape, spread, grain)
+
+
+def _streaky_noise(canvas: Canvas) -> np.ndarray:
+    """Noise drawn out along the rays that lost most photons. Its streaks are as thin as small arteries."""
+    rng, (_, height, width) = canvas.rng, canvas.grid.shape
+    thick, thin, long, slope = rng.uniform((0.7, 0.6, 3, -1), (1.6, 1.1, 10, 1))
+    rows, columns = np.ogrid[:height, :width]
+    if rng.random() < 0.6:
+        return canvas.noise((thick, thin, long))[:, (rows + (slope * columns).astype(int)) % height, columns]
+    return canvas.noise((thick, long, thin))[:, rows, (columns + (slope * rows).astype(int)) % width]

@@ -24,7 +24,7 @@ def along(direction: ArrayLike, origin: ArrayLike = (0, 0, 0)) -> np.ndarray:
     """How far each voxel lies beyond `origin` in a direction."""
     x, y, z = (
         (axis - start) * share
-        for axis, start, share in zip(_AXES, np.float32(origin), np.float32(direction), strict=True)
+        for axis, start, share in zip(_AXES, *np.array([origin, direction], np.float32), strict=True)
     )
     return x + y + z
 

@@ -14,7 +14,7 @@ from ctaseg_training.simulation.heart.surface import Surface, attached, winding
 
 Dominance = Literal["right", "left", "balanced"]
 DOMINANCES: tuple[Dominance, ...] = ("right", "left", "balanced")
-TIP_MM = 0.5  # the radius at which an artery is lost to sight
+TIP_MM = 0.57  # the radius at which an artery is lost to sight
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +50,11 @@ class _Grower:
         if not small:
             self._descending(Branch.R_PDA, rca)
         if rng.random() < 0.7:
-            self._branch(Branch.CONUS, rca, rng.integers(9, 20), rng.uniform(-0.3, -0.1), 0.8, (18, 36), 0.75)
+            self._branch(
+                Branch.CONUS, rca, int(rng.integers(9, 20)), rng.uniform(-0.3, -0.1), 0.8, (18, 36), 0.75
+            )
         if rng.random() < 0.5:
-            self._atrial(rca, rng.integers(12, 32), np.array([-26.0, 18, 14]))
+            self._atrial(rca, int(rng.integers(12, 32)), np.array([-26.0, 18, 14]))
         places = [
             place for place, chance in ((38, 0.4), (0.58 * len(grooves.right), 0.85)) if rng.random() < chance
         ]
@@ -67,7 +69,7 @@ class _Grower:
             course = smoothed(np.vstack([course, onward[1 : rng.integers(15, 50)]]), 2.5, 1.0)
             plb = self._add(Branch.R_PLB, rca, course, self.arteries[rca].radii[-1] * rng.uniform(0.7, 0.95))
             if rng.random() < 0.5:
-                self._branch(Branch.R_PLB, plb, rng.integers(7, 14), 0.86, 0.4, (15, 40), 0.8)
+                self._branch(Branch.R_PLB, plb, int(rng.integers(7, 14)), 0.86, 0.4, (15, 40), 0.8)
 
     def left_tree(self, dominance: Dominance) -> None:
         rng, grooves = self.rng, self.heart.grooves
@@ -79,7 +81,7 @@ class _Grower:
         course = smoothed(attached(around_apex, fork), 2.5, 1.0)[
             : len(grooves.anterior) + rng.integers(-20, 20)
         ]
-        self._lad_branches(self._add(Branch.LAD, main, course, radius * rng.uniform(0.74, 0.9), 0.6))
+        self._lad_branches(self._add(Branch.LAD, main, course, radius * rng.uniform(0.74, 0.9), 0.65))
         ramus = rng.random() < 0.27
         if ramus:
             self._branch(Branch.RAMUS, main, -1, rng.uniform(0.33, 0.39), 0.35, (30, 80), 1.2)
@@ -108,7 +110,7 @@ class _Grower:
             self._septal(lad, at)
             at += int(rng.integers(9, 20))
         if rng.random() < 0.2:
-            self._branch(Branch.OTHER, lad, rng.integers(35, 65), -0.22, 0.4, (12, 26), 0.65)
+            self._branch(Branch.OTHER, lad, int(rng.integers(35, 65)), -0.22, 0.4, (12, 26), 0.65)
 
     def _lcx_branches(self, lcx: int, dominance: Dominance, ramus: bool) -> None:
         rng, ring = self.rng, len(self.heart.grooves.left)
@@ -121,7 +123,7 @@ class _Grower:
                 names.pop(0)
             at += int(ring * rng.uniform(0.1, 0.2))
         if rng.random() < 0.25:
-            self._atrial(lcx, rng.integers(8, 25), np.array([8.0, 24, 20]))
+            self._atrial(lcx, int(rng.integers(8, 25)), np.array([8.0, 24, 20]))
         if dominance != "right":
             at = -1 if dominance == "balanced" else int(ring * rng.uniform(0.74, 0.86))
             self._branch(Branch.L_PLB, lcx, at, rng.uniform(0.76, 0.86), 0.35, (22, 55), 1.0)
@@ -148,19 +150,19 @@ class _Grower:
             course, obstacle, clearance + 1.5 * septal, self.tortuosity * rng.uniform(0.6, 1.3), rng
         )
         lengths = np.arange(len(points))
-        radii = (last + (first - last) * (1 - lengths / lengths[-1]) ** rng.uniform(0.9, 1.5)) * self.calibre
+        radii = (last + (first - last) * (1 - lengths / lengths[-1]) ** rng.uniform(0.85, 1.4)) * self.calibre
         radii *= 1 + 0.05 * np.sin(lengths / rng.uniform(1.5, 5) + rng.uniform(0, 7))
         if parent is None:
             radii *= 1 + rng.uniform(0.1, 0.6) * np.exp(-np.maximum(lengths - 4, 0) / 2.5)
         name = LABELS[Task.CORONARY][label].name
-        self.arteries.append(Centerline(name, int(label), points, np.maximum(radii, 0.45), parent))
+        self.arteries.append(Centerline(name, int(label), points, np.maximum(radii, 0.5), parent))
         return len(self.arteries) - 1
 
     def _origin(self, parent: int, at: int) -> tuple[np.ndarray, float]:
         """A point on an artery and the widest that a branch may be there."""
         artery = self.arteries[parent]
         at = min(at, len(artery.points) - 6)
-        return artery.points[at], max(0.85 * artery.radii[at] / self.calibre, 0.6)
+        return artery.points[at], max(0.85 * artery.radii[at] / self.calibre, 0.68)
 
     def _branch(
         self,
@@ -181,7 +183,7 @@ class _Grower:
         course = course[: self._room_along(course)]
         if len(course) < lengths[0] - 3:
             return False
-        index = self._add(label, parent, course, min(size * rng.uniform(0.75, 1.15), widest))
+        index = self._add(label, parent, course, min(size * rng.uniform(0.88, 1.2), widest))
         if len(course) > 42 and rng.random() < 0.4:
             aside = share + np.sign(share) * rng.choice([-0.09, 0.09])
             self._branch(label, index, int(rng.integers(14, len(course) - 20)), aside, height, (12, 32), 0.75)
@@ -207,9 +209,9 @@ class _Grower:
         groove = self.heart.grooves.posterior
         goal = groove[min(int(at * 0.7) + 15, len(groove) - 1)]
         course = start + np.arange(self.rng.integers(13, 32))[:, None] * unit(goal - start)
-        self._add(Branch.SEPTAL, lad, course, min(self.rng.uniform(0.6, 0.9), widest))
+        self._add(Branch.SEPTAL, lad, course, min(self.rng.uniform(0.68, 0.95), widest))
 
     def _atrial(self, parent: int, at: int, goal: np.ndarray) -> None:
         start, _ = self._origin(parent, at)
         course = evenly_spaced(np.array([start, goal + self.rng.normal(0, 3, 3)]), 1.0)
-        self._add(Branch.OTHER, parent, course[: self.rng.integers(14, 40)], self.rng.uniform(0.55, 0.75))
+        self._add(Branch.OTHER, parent, course[: self.rng.integers(14, 40)], self.rng.uniform(0.62, 0.8))
