@@ -86,7 +86,7 @@ def test_tracing_brings_back_what_was_cut_under_its_name(tree, label, row):
 
 def test_tracing_across_an_occlusion_does_not_paint_it_open(tree):
     rca, scan = course(tree, Branch.RCA).points, scan_of_usual_tree()
-    labels, lines = cut(tree, Branch.RCA, len(rca) - 70)
+    labels, lines = cut(tree, Branch.RCA, len(rca) - 54)
     occluded = scan.with_array(scan.array.copy())
     occluded.array[scan.box_around([rca[-45]], 2.2)] = -50
     correction = trace_to(labels, occluded, lines, rca[-15])

@@ -74,7 +74,7 @@ def remeasure(
     atlas, earlier = atlas or bundled_atlas(), centerlines or []
     inlets = np.array([line.points[0] for line in earlier if line.parent is None])
     tracing, voxel_labels = trace_labels(
-        labels, [bridge for line in earlier for bridge in _bridges(line)], inlets
+        labels, [bridge for line in earlier for bridge in _bridges(line, labels)], inlets
     )
     naming = naming_of_named(tracing.tree, labels_by_vote(tracing.tree, voxel_labels), atlas)
     analysis = Analysis(labels, branches_of(tracing.graph, tracing.tree, naming.labels)[0])
@@ -88,9 +88,12 @@ def _paint_root(labels: Volume, root: Volume) -> None:
         labels.array[box][resample_labels(occupied, labels.crop(box)).array != 0] = Branch.AORTIC_ROOT
 
 
-def _bridges(line: Centerline) -> list[np.ndarray]:
-    runs = ndimage.find_objects(ndimage.label(np.isnan(line.radii))[0])
-    return [line.points[max(run.start - 2, 0) : run.stop + 2] for (run,) in runs]
+def _bridges(line: Centerline, labels: Volume) -> list[np.ndarray]:
+    """The stretches that were bridged, and gaps too short to have shown as such."""
+    unlabelled = sample(labels, line.points, order=0, outside=0) == 0
+    erased = ndimage.binary_opening(unlabelled, np.ones(7))
+    unseen = ndimage.maximum_filter1d(np.isnan(line.radii) | (unlabelled & ~erased), 9)
+    return [line.points[run] for (run,) in ndimage.find_objects(ndimage.label(unseen)[0])]
 
 
 def _described(

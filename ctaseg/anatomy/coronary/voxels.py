@@ -104,15 +104,18 @@ class VoxelGraph:
         points, pairs, step = [self.points], [self.pairs], float(self.grid.spacing.min())
         for bridge in bridges:
             path = evenly_spaced(np.asarray(bridge, float), step)
-            gaps, nearest = self.finder.query(path)
+            earlier = np.concatenate(points)  # a branch may leave its parent within a gap
+            nearest = self.finder.query(path)[1]
             seen = (self.indices[nearest] == np.rint(self.grid.to_index(path))).all(axis=1)
             for (run,) in ndimage.find_objects(ndimage.label(~seen)[0]):
                 rows = sum(map(len, points)) + np.arange(run.stop - run.start)
                 points.append(path[run])
                 pairs.append(np.stack([rows[:-1], rows[1:]], axis=1))
                 for row, end in ((rows[0], max(run.start - 1, 0)), (rows[-1], min(run.stop, len(path) - 1))):
-                    if gaps[end] < _BRIDGE_REACH_MM:
-                        pairs.append(np.array([[row, nearest[end]]]))
+                    candidates = np.r_[nearest[end], self.voxel_count : len(earlier)]
+                    gaps = np.linalg.norm(earlier[candidates] - path[end], axis=1)
+                    if gaps.min() < _BRIDGE_REACH_MM:
+                        pairs.append(np.array([[row, candidates[gaps.argmin()]]]))
         added = sum(map(len, points)) - self.voxel_count
         depths = np.concatenate([self.depths, np.full(added, step / 2)])
         return VoxelGraph(self.grid, self.indices, np.concatenate(points), depths, np.concatenate(pairs))

@@ -158,3 +158,17 @@ def test_every_voxel_of_a_ragged_mask_gets_a_label(seed):
     analysis = analyse(mask, bridges=[mask.to_lps(rng.uniform(0, 12, (3, 3)))])
     assert np.array_equal(analysis.labels.array > 0, mask.array)
     json.dumps(remeasure(analysis.labels, None, analysis.centerlines).measurements, allow_nan=False)
+
+
+def test_the_smallest_gaps_and_those_at_forks_stay_bridged_when_measured_again():
+    truth, whole = usual_tree()
+    lumen, bridges = mask_of(truth), []
+    for line in whole.centerlines:
+        for row in (5, 30):
+            if line.label not in (Branch.LEFT_MAIN, Branch.RCA) and len(line.points) > 45:
+                centre = line.points[row]
+                lumen.array[lumen.box_around([centre], 0.5)] = False
+                bridges.append(line.points[max(row - 8, 0) : row + 9])
+    analysis = analyse(lumen, bridges=bridges)
+    assert "unconnected-artery" not in codes(analysis)
+    assert "unconnected-artery" not in codes(remeasure(analysis.labels, None, analysis.centerlines))

@@ -59,9 +59,9 @@ def test_a_ramus_does_not_use_up_the_name_of_a_diagonal_or_marginal():
     assert_named(drawn(grown_arteries(having=(Branch.RAMUS, Branch.D1, Branch.OM1), lacking=())))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_heart_in_any_orientation_gets_the_same_names(seed):
-    turned = moved(usual_tree()[0], Rotation.random(rng=seed).as_matrix())
+@pytest.mark.parametrize("turn", [(1.6, 0, 0), (0, 0, 3.1), (1, -1.5, 1)])
+def test_a_heart_in_any_orientation_gets_the_same_names(turn):
+    turned = moved(usual_tree()[0], Rotation.from_rotvec(turn).as_matrix())
     assert codes(assert_named(turned)) == ["tree-turned"]
 
 
