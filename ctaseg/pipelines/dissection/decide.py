@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from ctaseg.anatomy.aorta.course import ascending_part
 from ctaseg.findings import Finding, Severity
 from ctaseg.labels import Lumen
 from ctaseg.pipelines.dissection.straighten import Straightened
@@ -35,6 +36,8 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     flowing, _ = _split_by_core(false > np.maximum(thrombus, 0.3), false, LEAST_SURE_THROMBUS_ML / voxel_ml)
     _move(thrombus, false, flowing & ~clotted)
     _move(false, thrombus, clotted & ~flowing)
+    if kept.any():  # beside a labelled dissection, only a doubt about type A is news
+        doubtful &= ascending_part(straightened.frames.points)[:, None, None]
     return replace(straightened, chances=chances), _doubts(doubtful, straightened)
 
 

@@ -16,6 +16,8 @@ from ctaseg.progress import Progress
 
 OVERSHOOT_MM = 20.0  # the network, not the coarse mask, decides where the aorta ends
 _MARGIN_MM = 4.0
+_MOST_LOOKS = 9
+_NARROWEST_MM2 = 150.0  # an iliac artery is narrower
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +50,25 @@ class Straightened:
 
 class Straightener:
     def __init__(self, scan: Volume, course: np.ndarray, stage: Stage, blood_hu: float) -> None:
-        self._stage, self._blood_hu, self._course = stage, blood_hu, course
+        self._scan, self._stage, self._blood_hu, self._course = scan, stage, blood_hu, course
         self._step_mm, self._pixel_mm, _ = stage.spec.spacing
         self._size = stage.spec.tile[1]
-        self._region = binned(scan.crop(scan.box_around(course, WIDEST_MM / 2)), self._pixel_mm * 1.1)
+        self._take_region(course)
+
+    def _take_region(self, course: np.ndarray) -> None:
+        box = self._scan.box_around(course, WIDEST_MM / 2 + OVERSHOOT_MM)
+        self._region = binned(self._scan.crop(box), self._pixel_mm * 1.1)
 
     def segment(self, progress: Progress) -> Straightened | None:
-        """Two quick looks centre the sections and fit them to the aorta's width; the last one is averaged."""
+        """Quick looks centre the sections, fit them to the aorta's width and follow it to its ends.
+
+        The last look is averaged over four turns.
+        """
         course, pixel_mm = self._course, self._pixel_mm
-        for done in (0.15, 0.3):
+        for number in range(1, _MOST_LOOKS + 1):
             look = self._look(course, pixel_mm, turns=1)
-            aorta = look.aorta
+            in_scan = self._scan.contains(look.frames.points)
+            aorta = look.aorta & ndimage.maximum_filter1d(in_scan, 5)[:, None, None]
             found = np.flatnonzero(aorta.any(axis=(1, 2)))
             if len(found) < 3:
                 return None
@@ -66,7 +76,12 @@ class Straightener:
             frames = Frames(*(values[span] for values in vars(look.frames).values()))
             course = recentred(frames, aorta[span], pixel_mm, self._step_mm)
             pixel_mm = self._pixel_to_hold(aorta, pixel_mm)
-            progress.report(done)
+            progress.report(number / (_MOST_LOOKS + 2))
+            goes_on = (aorta[[0, -1]].sum(axis=(1, 2)) * look.pixel_mm**2 > _NARROWEST_MM2).any()
+            if number >= 2 and not goes_on:
+                break
+            if number >= 2:
+                self._take_region(course)
         return self._look(course, pixel_mm, turns=4)
 
     def _pixel_to_hold(self, aorta: np.ndarray, pixel_mm: float) -> float:
