@@ -4,7 +4,7 @@ Usage: python Testing/support/make_nnunet_samples.py PYTHON, where PYTHON has nn
 """
 
 import json
-import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -33,10 +33,12 @@ MODELS = {
         "residual": True,
         "trainer": "nnUNetTrainerNoDA",
         "folds": ["all"],
+        "steps": 80,
         "kernels": [[1, 3, 3], [3, 3, 3], [3, 3, 3]],
         "strides": [[1, 1, 1], [1, 2, 2], [2, 2, 2]],
     },
 }
+SCANS = {"thin": ((22, 36, 30), (1.3, 1.1, 1.2)), "thick": ((5, 16, 30), (4.5, 1.2, 1.2))}
 REGIONS = {"labels": {"background": 0, "aorta": [1, 2], "false lumen": 2}, "regions_class_order": [1, 2]}
 
 
@@ -50,32 +52,22 @@ def tube(seed, shape, spacing):
 
 
 def make(python, name, settings, root):
+    """Delete a model's zip to have it trained anew."""
     pairs = [tube(seed, (20, 26, 26), (1.6, 1.5, 1.5)) for seed in range(5)]
-    write_nnunet(
-        root / "raw" / "Dataset001_Sim", pairs, ("TL", "FL"), **(REGIONS if settings["residual"] else {})
-    )
-    subprocess.run([python, real_nnunet.__file__, root, json.dumps(settings)], check=True)
-    result = next(root.glob("results/*/*"))
-    with zipfile.ZipFile(SAMPLES / f"{name}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in (result / "plans.json", result / "dataset.json", *result.glob("*/checkpoint_final.pth")):
-            archive.write(file, file.relative_to(root / "results"))
-    for scan, shape, spacing in (
-        ("thin", (22, 36, 30), (1.3, 1.1, 1.2)),
-        ("thick", (5, 16, 30), (4.5, 1.2, 1.2)),
-    ):
+    regions = REGIONS if settings["residual"] else {}
+    write_nnunet(root / "raw" / "Dataset001_Sim", pairs, ("TL", "FL"), **regions)
+    for scan, (shape, spacing) in SCANS.items():
         for file in (root / "in" / f"{scan}_0000.nii.gz", SAMPLES / f"{scan}.nii.gz"):
             write_image(tube(9, shape, spacing)[0], file)
-    predict = [
-        Path(python).with_name("nnUNetv2_predict_from_modelfolder"),
-        "-i",
-        root / "in",
-        "-o",
-        root / "out",
-    ]
-    options = ["-m", result, "-f", *map(str, settings["folds"]), "-device", "cpu", "-npp", "1", "-nps", "1"]
-    subprocess.run(predict + options, check=True, env=os.environ | real_nnunet.environment(root))
+    if (packed := SAMPLES / f"{name}.zip").exists():
+        shutil.unpack_archive(packed, root / "results")
+    subprocess.run([python, real_nnunet.__file__, root, json.dumps(settings)], check=True)
+    result = next(root.glob("results/*/*"))
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in (result / "plans.json", result / "dataset.json", *result.glob("*/checkpoint_final.pth")):
+            archive.write(file, file.relative_to(root / "results"))
     for file in root.glob("out/*.nii.gz"):
-        (SAMPLES / f"{name}-on-{file.name}").write_bytes(file.read_bytes())
+        shutil.copyfile(file, SAMPLES / f"{name}-on-{file.name}")
 
 
 if __name__ == "__main__":

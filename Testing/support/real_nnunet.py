@@ -1,6 +1,7 @@
 """Trains a small model with the real nnunetv2, in its own Python: `python real_nnunet.py ROOT SETTINGS`.
 
 ROOT/raw/Dataset001_Sim is the data set, and SETTINGS is JSON. The result appears under ROOT/results.
+Scans in ROOT/in are predicted into ROOT/out.
 """
 
 import json
@@ -11,7 +12,7 @@ from pathlib import Path
 
 def environment(root):
     folders = {f"nnUNet_{name}": str(root / name) for name in ("raw", "preprocessed", "results")}
-    return folders | {"nnUNet_n_proc_DA": "1", "nnUNet_compile": "0"}
+    return folders | {"nnUNet_n_proc_DA": "1", "nnUNet_compile": "0", "nnUNet_def_n_proc": "1"}
 
 
 def plan(root, settings):
@@ -54,7 +55,20 @@ def train(name, settings):
         trainer.run_training()
 
 
+def predict(root, settings):
+    import torch
+    from nnunetv2.inference.predict_from_raw_data import nnUNetPredictor
+
+    predictor = nnUNetPredictor(device=torch.device("cpu"), allow_tqdm=False)
+    predictor.initialize_from_trained_model_folder(str(next(root.glob("results/*/*"))), settings["folds"])
+    (root / "out").mkdir()
+    predictor.predict_from_files_sequential(str(root / "in"), str(root / "out"))
+
+
 if __name__ == "__main__":
     root, settings = Path(sys.argv[1]), json.loads(sys.argv[2])
     os.environ |= environment(root)
-    train(plan(root, settings), settings)
+    if not any(root.glob("results/*/*/*/checkpoint_final.pth")):
+        train(plan(root, settings), settings)
+    if (root / "in").exists():
+        predict(root, settings)

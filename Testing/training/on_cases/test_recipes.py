@@ -1,0 +1,122 @@
+"""Each recipe from the command line, for a step or two. benchmarks/recipes.py shows that they learn."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+
+from ctaseg.cli.app import main
+from ctaseg.labels import Task
+from ctaseg.models.catalogue import find_model
+from ctaseg.models.folder import ModelFolder
+from ctaseg.networks.architectures import build_network
+from ctaseg_training.recipes import pan, yao
+from ctaseg_training.scoring import t_test
+from support import data_sets
+
+
+def train(recipe, data, run, *options):
+    return main(["train", recipe, "--data", str(data), "-o", str(run), "--device", "cpu", *options])
+
+
+def scores(run):
+    with (run / "scores.csv").open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def imagetbad(tmp_path_factory, aortas):
+    return data_sets.write_imagetbad(tmp_path_factory.mktemp("imagetbad"), aortas)
+
+
+@pytest.fixture(scope="module")
+def imagecas_x(tmp_path_factory, hearts):
+    return data_sets.write_imagecas_x(tmp_path_factory.mktemp("imagecas-x"), hearts)
+
+
+def test_yaos_recipe_trains_both_approaches_and_prints_its_tables(imagetbad, tmp_path, capsys):
+    part = ["--reduced", "--steps", "1", "--size", "64", "--fold", "1", "--debug"]
+    assert train("yao", imagetbad, tmp_path, *part) == 0
+    printed = capsys.readouterr().out
+    assert all(
+        text in printed
+        for text in ("FLT, where present", "Hausdorff", "not at the paper's size", "estimated")
+    )
+    a, b = (ModelFolder.open(tmp_path / f"S64-{approach}/fold-1/model").spec for approach in "AB")
+    assert (set(a.stages) - set(b.stages), a.checksums["refined"]) == ({"aorta"}, b.checksums["refined"])
+    split = json.loads((tmp_path / "S64-A/fold-1/split.json").read_text())
+    assert {row["case"] for row in scores(tmp_path)} == set(split["held_out"]) != set(split["training"])
+    assert train("yao", imagetbad, tmp_path, *part[:-1], "--seed", "2") == 2
+    assert "other cases or settings" in capsys.readouterr().err
+
+
+def test_pans_recipe_trains_both_networks_and_holds_out_the_data_sets_own_test_case(imagecas_x, tmp_path):
+    assert train("pan", imagecas_x, tmp_path, "--reduced", "--steps", "1", "--debug") == 0
+    assert [(row["model"], row["case"]) for row in scores(tmp_path)] == [("Dense-U-Net", "3"), ("U-Net", "3")]
+    assert "Pan et al. 2021 report" in (tmp_path / "results.md").read_text()
+
+
+def test_at_full_size_the_recipes_have_the_papers_networks_and_slabs():
+    with torch.device("meta"):
+        dense = build_network(pan.stage("dense-unet", pan.Setting()).architecture)
+        boxed = build_network(yao.stage(yao.SETTINGS[96], (192, 96, 96), yao.CLASSES["B"]).architecture)
+    assert sum(weight.numel() for weight in dense.parameters()) == 44_783_873
+    assert [level[-1][0].out_channels for level in boxed.down] == [32, 64, 128, 256]
+    assert pan.slab_starts(45) == [0, 12, 24, 29]
+
+
+@pytest.mark.parametrize(("recipe", "task"), [("fine-tune", Task.TBAD), ("from-scratch", Task.CORONARY)])
+def test_our_recipes_score_the_new_model_beside_the_bundled_one(
+    recipe, task, imagetbad, imagecas_x, tmp_path
+):
+    data = imagetbad if task == Task.TBAD else imagecas_x
+    assert (
+        train(recipe, data, tmp_path, "--steps", "3" if task == Task.TBAD else "1", "--batch", "1", "--debug")
+        == 0
+    )
+    new, old = ModelFolder.open(tmp_path / "model"), find_model(task)
+    assert list(new.spec.scores) == ["held out", f"{task} on the same cases"]
+    assert "Dice on held-out patients" in (new.path / "README.md").read_text()
+    assert len(new.spec.training["scans"]) == 2
+    stage = list(new.spec.stages)[-1]
+    likeness = torch.cosine_similarity(
+        *(m.weights(stage)["head.weight"].flatten().float() for m in (new, old)), dim=0
+    )
+    assert (likeness > 0.99) == (recipe == "fine-tune")
+    assert new.checksum != old.checksum
+
+
+def test_the_namer_learns_an_atlas_and_leaves_the_networks(imagecas_x, tmp_path):
+    assert train("namer", imagecas_x, tmp_path, "--debug") == 0
+    model = ModelFolder.open(tmp_path / "model")
+    assert model.spec.checksums == find_model(Task.CORONARY).spec.checksums
+    assert "ImageCAS-X" in json.loads((model.path / "atlas.json").read_text())["learned_from"][-1]
+    assert model.spec.scores["naming, held out"]["named rightly"] > 0.6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["pan"], "Use the recipe 'yao'"),
+        (["namer"], "named coronary"),
+        (["yao", "--from", "x"], "no use for --from"),
+    ],
+)
+def test_a_recipe_that_does_not_fit_is_refused(imagetbad, tmp_path, capsys, arguments, cause):
+    assert train(arguments[0], imagetbad, tmp_path, *arguments[1:]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_tables_tests_are_scipys_and_skip_undefined_distances():
+    first, second = np.random.default_rng(0).random((2, 9))
+    assert float(t_test(first, second, paired=True)[1]) == pytest.approx(
+        stats.ttest_rel(first, second)[1], 0.01
+    )
+    assert (
+        t_test(np.append(first, np.nan), second, paired=False)[0]
+        == f"{stats.ttest_ind(first, second)[0]:.3f}"
+    )
+    assert t_test(first, first, paired=True) == ["-", "-"]
