@@ -93,7 +93,7 @@ def overview(result: Result) -> Picture:
                 np.array([m["point"] for m in marks]) @ onto + shift,
                 [_MARK_COLOURS[m["kind"]] for m in marks],
             )
-            axes.scatter(*places.T, s=90, facecolors="none", edgecolors=edges, zorder=3)
+            axes.scatter(places[:, 0], places[:, 1], s=90, facecolors="none", edgecolors=edges, zorder=3)
     return Picture.of(figure, f"The tree by its centerlines and diameters. {_KEY if _marks(result) else ''}")
 
 
@@ -112,7 +112,7 @@ def _name_vessels(axes: Axes, vessels: list[tuple[Centerline, np.ndarray]]) -> N
         )
         spots[:, 0] = spots[:, 0].clip(extent[0], _WIDTH - extent[0])
         spot = spots[np.exp(-(((spots[:, None] - taken) / extent) ** 4).sum(axis=2)).sum(axis=1).argmin()]
-        _text(axes, *spot, line.name, _ink(line.label), size=8, ha="center")
+        _text(axes, spot[0], spot[1], line.name, _ink(line.label), size=8, ha="center")
         taken = np.vstack([taken, spot + np.linspace(-1, 1, 20)[:, None] * [extent[0], 0]])
 
 

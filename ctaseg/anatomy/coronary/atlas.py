@@ -113,8 +113,8 @@ class Atlas:
             content = json.loads(path.read_bytes())
             if content.pop("format_version") != FORMAT_VERSION:
                 raise InputError(f"The atlas {path} has another format. Update CTASeg, or fit it again.")
-            mixtures = {name: _mixture_from_json(content.pop(name)) for name in ("courses", "origins")}
-            return cls(**mixtures, **content)
+            courses, origins = (_mixture_from_json(content.pop(name)) for name in ("courses", "origins"))
+            return cls(courses, origins, **content)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is no atlas of branch names ({error!r}).") from error
 

@@ -117,7 +117,7 @@ class _Namer:
         kept = np.zeros(len(tree))
         for trial, leeway in enumerate(np.geomspace(0.7, 1.4, _TRIALS)):
             kept += numbered(tree, self.read(jogged[[trial]]).roles, jogged[[trial]].scale, leeway) == labels
-        fits = self._scores(poses[[scores.argmax()]])[0][np.arange(len(tree)), ROLE_OF[labels]]
+        fits = self._scores(poses[[int(scores.argmax())]])[0][np.arange(len(tree)), ROLE_OF[labels]]
         confidences = {}
         for label in set(labels.tolist()) - {Branch.OTHER}:
             weights = self.weights * (labels == label)

@@ -44,7 +44,8 @@ def trace_lumen(
     graph = VoxelGraph.of(lumen, indices, bridges)
     gaps = np.full(len(graph.points), np.inf) if root is None else distances_to(root, graph.points)
     known = _rows_at(graph, known_inlets)
-    inlets, loose, crumbs = [], [], np.zeros(len(graph.points), bool)
+    inlets: list[int] = []
+    loose, crumbs = [], np.zeros(len(graph.points), bool)
     for piece in graph.pieces:
         if _clings(graph.points[piece], gaps[piece]):
             crumbs[piece] = True

@@ -90,7 +90,7 @@ def _roles(sketch: Sketch, labels: np.ndarray, pose: Poses, atlas: Atlas) -> np.
     for node in np.flatnonzero((labels == Branch.OTHER) & (tree.parents >= 0) & (tree.reaches > 15)):
         role = _UNNUMBERED.get(labels[tree.parents[node]])
         if role is not None and densities[node, role] > 1:
-            roles[tree.beyond(node)] = role
+            roles[tree.beyond(int(node))] = role
     return roles
 
 
