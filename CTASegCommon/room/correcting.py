@@ -1,8 +1,11 @@
 """The one-click tools, Undo and Redo, and taking up a case's corrections where they were left."""
 
+from collections.abc import Callable
+
 from slicer.i18n import tr as _
 
 from ctaseg.results.stored import RECORD
+from CTASegCommon.jobs.job import Work
 from CTASegCommon.room.corrections import Corrections
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.room.specialty import Tool
@@ -22,25 +25,20 @@ class Correcting:
 
     def begin(self) -> None:
         """Makes the copy that is corrected, for the Segment Editor."""
-        if own := self.own:
-            self._desk.start_on_case(_("Preparing the editor…"), lambda _case: own.begin())
+        self._start(_("Preparing the editor…"), Corrections.begin)
 
     def use(self, tool: Tool, value: int = 0) -> None:
-        if own := self.own:
-            self._desk.start_on_case(tool.prompt, lambda _case: self._use(own, tool, value))
+        self._start(tool.prompt, lambda own: self._use(own, tool, value))
 
     def undo(self) -> None:
-        if own := self.own:
-            self._desk.start_on_case(_("Undoing…"), lambda _case: own.travel(own.earlier, own.undone))
+        self._start(_("Undoing…"), lambda own: own.travel(own.earlier, own.undone))
 
     def redo(self) -> None:
-        if own := self.own:
-            self._desk.start_on_case(_("Redoing…"), lambda _case: own.travel(own.undone, own.earlier))
+        self._start(_("Redoing…"), lambda own: own.travel(own.undone, own.earlier))
 
     def start_over(self) -> None:
         """Back to the automatic result, as one more step that can be undone."""
-        if own := self.own:
-            self._desk.start_on_case(_("Undoing…"), lambda case: own.apply(case.automatic.parcel()))
+        self._start(_("Undoing…"), lambda own: own.apply(own.case.automatic.parcel()))
 
     def change_reader(self) -> None:
         self._leave()
@@ -49,12 +47,25 @@ class Correcting:
         self._take_up()
 
     async def resume(self) -> None:
-        if own := self.own:
+        if not (own := self.own) or own.resuming:
+            return
+        own.resuming = True
+        try:
             own.case.ensure_usable()
             await self._give_a_home(own.case)
-            if not self._desk.blinded:
+            if not own.closed and not self._desk.blinded:
                 await own.resume()
                 await self._rescue_automatic(own)
+        finally:
+            own.resuming = False
+
+    def _start(self, message: str, work: Callable[[Corrections], Work]) -> None:
+        async def when_resumed(own: Corrections) -> None:
+            await own.resumed()
+            await work(own)
+
+        if own := self.own:
+            self._desk.start_on_case(message, lambda _case: when_resumed(own))
 
     async def _use(self, own: Corrections, tool: Tool, value: int) -> None:
         desk, volume = self._desk, own.case.volume
@@ -63,7 +74,7 @@ class Correcting:
             if tool.clicks
             else []
         )
-        if own is not self.own:  # the clicks were on another scan
+        if own.closed:  # the clicks were on another scan
             return
         desk.activity.say(_("Correcting…"))
         parcel = own.latest()
@@ -87,16 +98,17 @@ class Correcting:
 
     async def _rescue_automatic(self, own: Corrections) -> None:
         """Edits that another module made to the automatic result become corrections, and it is restored."""
-        desk, case = self._desk, own.case
-        edited = case.automatic.parcel()
-        if edited.voxels.checksum == case.automatic.checksum:
+        desk, case, volume = self._desk, own.case, own.case.volume
+        edited = None if own.closed else case.automatic.parcel()
+        if not edited or edited.voxels.checksum == case.automatic.checksum:
             return
         onto = own.latest() if own.layer.exists else None
         carried = await desk.ask("carry_over", edited=edited, onto=onto, folder=case.folder)
-        async with desk.scan(case.volume) as scan:
+        async with desk.scan(volume) as scan:
             original = await desk.ask("reopen", scan=scan, task=case.task, folder=case.folder)
-        case.automatic.put_labels(original["parcel"], "")
         await own.apply(carried["parcel"])
+        if not own.closed:
+            case.automatic.put_labels(original["parcel"], "")
         desk.activity.say(_("Your edits are now corrections. The automatic result is as it was."))
 
     def _catch_up(self) -> None:

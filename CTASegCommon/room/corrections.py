@@ -10,6 +10,7 @@ from pathlib import Path
 import slicer
 from slicer.i18n import tr as _
 
+from ctaseg.errors import Cancelled
 from ctaseg.results.stored import RECORD, corrected_folder, read_record
 from ctaseg.worker.parcels import Parcel
 from CTASegCommon import application
@@ -28,6 +29,8 @@ class Corrections:
         self.undone: list[Parcel] = []
         self.earlier: list[Parcel] = []
         self.version = 0  # counts the times that the segments were replaced
+        self.closed = False
+        self.resuming = False  # until that has ended, a change would start from the wrong labels
         self._state: Parcel | None = None
         self._edited = False
         self._unsaved: Parcel | None = None
@@ -103,6 +106,7 @@ class Corrections:
         self.take_in_edits()
         if self._unsaved:
             return
+        stored = None
         if self.draft.exists():
             parcel = Parcel.read(self.draft)
         elif (self.folder / RECORD).exists():
@@ -110,16 +114,15 @@ class Corrections:
             if self.layer.exists and stored == self.case.recall("stored"):
                 return
             async with self._desk.scan(self.case.volume) as scan:
-                parcel = (await self._desk.ask("reopen", scan=scan, task=self.case.task, folder=self.folder))[
-                    "parcel"
-                ]
-            self.case.remember("stored", stored)
+                reply = await self._desk.ask("reopen", scan=scan, task=self.case.task, folder=self.folder)
+            parcel = reply["parcel"]
         elif self.layer.exists and self.layer.result.corrected:
             return self._keep()
         else:
             return
         before = self.latest()
         await self._show(parcel)
+        self.case.remember("stored", stored)
         if before.voxels.checksum != parcel.voxels.checksum:
             self._remember(before)
             self._desk.activity.say(_("Your latest corrections of this scan were restored."))
@@ -127,7 +130,12 @@ class Corrections:
             self._keep()
         await self.layer.update_curves()
 
+    async def resumed(self) -> None:
+        while self.resuming:
+            await breath()
+
     async def settle(self) -> None:
+        await self.resumed()
         self.take_in_edits()
         while self._saving:
             await breath()
@@ -137,10 +145,13 @@ class Corrections:
         if self._edited:
             self.take_in_edits()
         self._stop_observing()
+        self.closed = True
 
     async def _show(self, parcel: Parcel) -> None:
         if not parcel.surfaces:
             parcel = (await self._desk.ask("outline", parcel=parcel))["parcel"]
+        if self.closed:
+            raise Cancelled
         self._stop_observing()
         self.layer.put_labels(parcel, _("CTASeg corrected"))
         self._state = Parcel(parcel.result, parcel.voxels)

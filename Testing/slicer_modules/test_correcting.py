@@ -99,6 +99,19 @@ def test_a_stroke_is_saved_to_its_own_case_when_the_user_moves_on_at_once(segmen
     assert (read_result(corrected_folder(folder, "Ada")).labels.array[PAINTED] == 3).all()
 
 
+def test_the_editor_waits_for_earlier_corrections_that_are_still_being_restored(segmented, scan):
+    user = segmented
+    user.paint("tbad_3", STROKE)
+    user.settle()
+    user.select(add_scan(scan, "Opened again"))
+    user.click(user.panel.segment.segment)
+    user.app.wait_until(lambda: not user.desk.activity.busy)
+    user.paint("tbad_2", [2, 3, 5, 6, 5, 8])
+    user.settle()
+    assert (stored(user).labels.array[PAINTED] == 3).all()
+    assert stored(user).labels.array[5, 5, 2] == 2
+
+
 def test_an_older_scene_does_not_displace_later_corrections(segmented, tmp_path):
     user = segmented
     user.use_tool(user.panel.tools.swap, *stretch(user))

@@ -17,10 +17,13 @@ def add_scan(volume, name="CTA"):
 
 def labels_in(layer):
     """On the scan's grid, as Slicer itself reads them out of the segments."""
-    labels = np.zeros(slicer.util.arrayFromVolume(layer.volume).shape, np.uint8)
-    for name in layer.segmentation.GetSegmentation().GetSegmentIDs():
-        mask = slicer.util.arrayFromSegmentBinaryLabelmap(layer.segmentation, name, layer.volume)
-        labels[mask > 0] = int(name.rpartition("_")[2])
+    names = layer.segmentation.GetSegmentation().GetSegmentIDs()
+    merged = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode")
+    logic, whole = slicer.modules.segmentations.logic(), slicer.vtkSegmentation.EXTENT_REFERENCE_GEOMETRY
+    assert logic.ExportSegmentsToLabelmapNode(layer.segmentation, list(names), merged, layer.volume, whole)
+    values = np.array([0, *(int(name.rpartition("_")[2]) for name in names)], np.uint8)
+    labels = values[slicer.util.arrayFromVolume(merged)]
+    slicer.mrmlScene.RemoveNode(merged)
     return labels
 
 
