@@ -62,12 +62,9 @@ class StudyPanel:
         self.worklist.setVisible(worklist is not None)
         self.analysis.show(study.analysis)
         self.keys.switch(self._desk.in_front and worklist is not None)
-        if worklist and study.progress:
+        if worklist:
             self.blinded.checked = worklist.study.blinded
-            titles = [
-                f"{case.name} ({a}/{b})" for case, (a, b) in zip(worklist.cases, study.progress, strict=True)
-            ]
-            controls.set_choices(self.case, titles, worklist.index)
+            controls.set_choices(self.case, study.titles(), worklist.index)
 
     def _open(self, folder: str) -> None:
         """An unticked box never unblinds a study that another reader began."""

@@ -33,7 +33,7 @@ class Studying:
         self._desk, self._opening, self._segmenting = desk, opening, segmenting
         self._comparing, self._rater = comparing, rater
         self.worklist: Worklist | None = None
-        self.progress: list[tuple[int, int]] = []  # for each case, as of the last move
+        self.progress: list[tuple[int, int]] = []  # for each case
         self.analysis: list[TextTable] = []
 
     @property
@@ -76,6 +76,14 @@ class Studying:
             application.open_outside(Path(reply["page"]))
 
         self._desk.start(_("Analysing the ratings…"), work())
+
+    def titles(self) -> list[str]:
+        """The cases, each with how many of its questions are answered."""
+        if not (worklist := self.worklist) or not self.progress:
+            return []
+        if self.holds(self._desk.volume) and self._rater.sides:
+            self.progress[worklist.index] = self._rater.progress
+        return [f"{case.name} ({a}/{b})" for case, (a, b) in zip(worklist.cases, self.progress, strict=True)]
 
     def holds(self, volume: Node) -> bool:
         return self.worklist is not None and source_of(volume).get("path") == str(self.worklist.current.scan)

@@ -60,7 +60,7 @@ class Walk:
         point = to_world(volume, frames.points[index])
         right, up = (
             to_world(volume, frames.points[index] + axes[index]) - point
-            for axes in (frames.binormals, frames.normals)
+            for axes in (-frames.binormals, frames.normals)  # seen from downstream, as an axial slice is
         )
         views.jump_to(point)
         if section := views.slice_node(SECTION):
