@@ -17,7 +17,7 @@ def candy_cane():
 
 
 def aorta_labels(course, dissected=(0, 0), clotted=(0, 0), spacing=1.25):
-    """A tube with flat ends. Between these positions, its part left of x = -5 mm is false lumen or thrombus."""
+    """A tube. Between these positions, its part left of x = -5 mm is false lumen or thrombus."""
     grid = axial_grid(course, spacing, margin_mm=RADIUS + 6)
     points = grid.to_lps(np.indices(grid.shape).reshape(3, -1).T)
     distance, position = KDTree(course).query(points, distance_upper_bound=RADIUS)

@@ -17,7 +17,7 @@ def analyse(task: Task, labels: Volume, scan: Volume | None, previous: list[Cent
 
 
 def with_spacing_trusted(analysis: Analysis, scan: Volume) -> Analysis:
-    """A coronary analysis with the millimetre figures that were withheld, now that the user has given the spacing."""
+    """A coronary analysis with its withheld millimetre figures, since the user has given the spacing."""
     from ctaseg.anatomy.coronary.analysis import remeasure
 
     measured = remeasure(analysis.labels, scan, analysis.centerlines, trust_spacing=True)

@@ -54,7 +54,7 @@ class Frames:
         return cls(points, tangents, normals, np.cross(tangents, normals))
 
     def planes(self, size: int, spacing_mm: float) -> np.ndarray:
-        """LPS points [n, size, size, 3] of the cross-sections; rows follow the normal. Sample them to straighten."""
+        """LPS points [n, size, size, 3] of the cross-sections; rows follow the normal."""
         offsets = (np.arange(size) - (size - 1) / 2) * spacing_mm
         rows = self.points[:, None] + offsets[:, None] * self.normals[:, None]
         return rows[:, :, None] + (offsets[:, None] * self.binormals[:, None])[:, None]

@@ -12,7 +12,7 @@ ARCHITECTURES = {
     "dense-unet": "ctaseg.networks.dense_unet:DenseUNet",
     "classic-unet": "ctaseg.networks.classic_unet:ClassicUNet",
 }
-"""Each class has `size_multiple`, the three numbers that must divide its input's shape, and returns logits."""
+"""Each class has `size_multiple`, which must divide its input's shape, and returns logits."""
 
 
 def build_network(architecture: dict[str, Any]) -> nn.Module:

@@ -38,7 +38,7 @@ def tiled_logits(
     progress: Progress,
     wanted: np.ndarray | None = None,
 ) -> torch.Tensor:
-    """Blended logits for [channels, z, y, x] inputs. Tiles with no `wanted` voxel are left out as background."""
+    """Blended logits for [channels, z, y, x] inputs. Tiles with no `wanted` voxel count as background."""
     shape = inputs.shape[1:]
     missing = [max(edge - size, 0) for size, edge in zip(shape, tile, strict=True)]
     if any(missing):

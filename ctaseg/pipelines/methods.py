@@ -10,7 +10,7 @@ from ctaseg.progress import Progress
 from ctaseg.results.records import Analysis
 
 Method = Callable[[Volume, Model, Progress], Analysis]
-"""Takes a scan in HU and the standard orientation. Its labels may lie on any grid, best a crop of the scan's."""
+"""Takes a scan in HU and the standard orientation. Its labels best lie on a crop of the scan's grid."""
 
 METHODS = {
     "straightened-cascade": "ctaseg.pipelines.dissection.cascade:run",

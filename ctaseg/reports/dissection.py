@@ -8,9 +8,9 @@ from ctaseg.reports.content import Section, Table
 from ctaseg.results.records import Result
 
 _METHOD = (
-    "Sizes are taken across the centerline, of the lumen and its thrombus. Guidelines measure from outer wall to "
-    "outer wall, which gives more. A diameter is the longest across its section, and the false lumen's sizes "
-    "include its thrombus. Positions are millimetres along the centerline."
+    "Sizes are taken across the centerline, of the lumen and its thrombus. Guidelines measure from outer "
+    "wall to outer wall, which gives more. A diameter is the longest across its section, and the false "
+    "lumen's sizes include its thrombus. Positions are millimetres along the centerline."
 )
 _MAXIMA = {
     "aorta_diameter_mm": "Aorta, diameter",

@@ -51,7 +51,7 @@ def build_optimisers(network: nn.Module, kind: str, rate: float) -> list[torch.o
 
 
 def rate_factor(kind: str, step: int, steps: int) -> float:
-    """Warm up, hold, then fall over the second half; so a run can be lengthened until its middle at no cost."""
+    """Warm up, hold, then fall over the second half; so a run can be lengthened until its middle."""
     if kind == "adam":
         return 1.0
     return min((step + 1) / min(100, steps / 10 + 1), 1.0, 2 * (1 - step / steps))

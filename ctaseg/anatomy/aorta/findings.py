@@ -32,8 +32,8 @@ def _status(measurements: dict[str, Any]) -> Finding:
         return Finding("none-detected", Severity.NOTE, message)
     if status == "wholly thrombosed":
         message = (
-            f"Thrombus lines {length:.0f} mm of the aorta, with no flowing false lumen. This may be a thrombosed "
-            "dissection, an intramural haematoma or mural thrombus."
+            f"Thrombus lines {length:.0f} mm of the aorta, with no flowing false lumen. This may be a "
+            "thrombosed dissection, an intramural haematoma or mural thrombus."
         )
         return Finding("thrombus-without-flow", Severity.WARNING, message)
     message = f"A dissection was detected over {length:.0f} mm of the aorta. Its false lumen is {status}."

@@ -19,7 +19,7 @@ LEAST_EDGE_HU = 25.0
 
 
 def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Finding]]:
-    """Keep the vessel that the course runs through, and each false lumen and thrombus that has a sure core."""
+    """Keep the vessel that the course runs through, and each false lumen and thrombus with a sure core."""
     chances, voxel_ml = straightened.chances.copy(), straightened.voxel_ml
     background, true, false, thrombus = chances
     apart = ~ndimage.maximum_filter(straightened.aorta, (1, 3, 3))
@@ -44,7 +44,7 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
 
 
 def labels_of(chances: np.ndarray) -> np.ndarray:
-    """Aorta or not, then true or false lumen, then flowing or not: doubt about one must not decide another."""
+    """Aorta or not, then true or false lumen, then flowing or not: doubt of one must not decide another."""
     background, true, false, thrombus = chances
     outer = np.where(thrombus > false, np.uint8(Lumen.THROMBUS), np.uint8(Lumen.FALSE))
     return np.where(false + thrombus > true, outer, np.uint8(Lumen.TRUE)) * (background < 0.5)
@@ -60,7 +60,7 @@ def _split_by_core(
 
 
 def _slow_flow(labels: np.ndarray, hu: np.ndarray) -> np.ndarray:
-    """Thrombus has an edge. A piece into which enhanced blood fades without one is blood that flows slowly."""
+    """Thrombus has an edge. A piece into which enhanced blood fades without one is slow flow."""
     flowing, inside = labels == Lumen.FALSE, ndimage.binary_erosion(labels >= Lumen.FALSE)
     pieces, _ = ndimage.label(labels == Lumen.THROMBUS, np.ones((3, 3, 3)))
     slow = np.zeros(labels.shape, bool)
@@ -94,7 +94,8 @@ def _doubts(doubtful: np.ndarray, straightened: Straightened) -> list[Finding]:
         return []
     section = int((pieces == sizes.argmax()).sum(axis=(1, 2)).argmax())
     message = (
-        f"Look at the aorta near slice position S {straightened.frames.points[section, 2]:.0f} mm. Something there "
-        "resembles a flap or thrombus, but too little to be labelled; pulsation and streaks look alike."
+        f"Look at the aorta near slice position S {straightened.frames.points[section, 2]:.0f} mm. "
+        "Something there resembles a flap or thrombus, but too little to be labelled; "
+        "pulsation and streaks look alike."
     )
     return [Finding("doubtful-flap", Severity.WARNING, message)]

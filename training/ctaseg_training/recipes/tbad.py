@@ -40,9 +40,9 @@ SPEC = ModelSpec(
     task=Task.TBAD,
     method="straightened-cascade",
     stages={"locate": LOCATOR, "lumens": LUMENS},
-    training_data="CT simulated from two TotalSegmentator label maps (s0327, s0328), bodies drawn from code, and "
-    "two real scans without dissection (LIDC-IDRI-0001, HCC-TACE-Seg HCC_015) whose aortas are model-labelled. "
-    "No real dissection.",
+    training_data="CT simulated from two TotalSegmentator label maps (s0327, s0328), bodies drawn from "
+    "code, and two real scans without dissection (LIDC-IDRI-0001, HCC-TACE-Seg HCC_015) whose aortas are "
+    "model-labelled. No real dissection.",
     licence="CC BY 4.0",
     training={"recipe": "tbad"},
 )

@@ -19,9 +19,13 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def smooth_field(rng: np.random.Generator, shape: Sequence[int], grain: float | Sequence[float]) -> np.ndarray:
+def smooth_field(
+    rng: np.random.Generator, shape: Sequence[int], grain: float | Sequence[float]
+) -> np.ndarray:
     """Noise of about unit spread in one to three dimensions, which varies over `grain` voxels."""
-    knots = [int(size / edge) + 2 for size, edge in zip(shape, np.broadcast_to(grain, len(shape)), strict=True)]
+    knots = [
+        int(size / edge) + 2 for size, edge in zip(shape, np.broadcast_to(grain, len(shape)), strict=True)
+    ]
     coarse = torch.from_numpy(rng.standard_normal(knots, np.float32))[None, None]
     mode = ("linear", "bicubic", "trilinear")[len(shape) - 1]
     field = interpolate(coarse, tuple(shape), mode=mode, align_corners=True)[0, 0].numpy()

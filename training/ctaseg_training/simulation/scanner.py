@@ -24,7 +24,9 @@ def sharpened(hu: np.ndarray, amount: float) -> np.ndarray:
     return hu + np.float32(amount) * (hu - blurred(hu, (0, 0.77, 0.77)))
 
 
-def noise(rng: np.random.Generator, shape: Sequence[int], spread: float, sigmas: Sequence[float]) -> np.ndarray:
+def noise(
+    rng: np.random.Generator, shape: Sequence[int], spread: float, sigmas: Sequence[float]
+) -> np.ndarray:
     """Noise of this standard deviation, correlated over `sigmas` voxels."""
     field = blurred(rng.standard_normal(tuple(shape), np.float32), sigmas)
     return field * np.float32(spread / field[: max(len(field) // 8, 2)].std())

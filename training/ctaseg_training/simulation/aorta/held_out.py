@@ -32,7 +32,8 @@ _PARTS = {  # later ones are drawn over earlier ones
     Tissue.PULMONARY_ARTERY: "pulmonary (trunk|artery)|segmental artery",
     Tissue.LEFT_ATRIUM: "cavity of left atrium|pulmonary vein",
     Tissue.ARTERY: "cavity of left ventricle|celiac trunk|"
-    "^(left |right )?(brachiocephalic|common carotid|subclavian|common iliac|renal|superior mesenteric) artery",
+    "^(left |right )?(brachiocephalic|common carotid|subclavian|common iliac|renal|"
+    "superior mesenteric) artery",
 }
 
 
@@ -74,7 +75,7 @@ def _solid(meshes: list[np.ndarray], grid: Volume) -> np.ndarray:
 
 
 def _add_lungs(body: Volume, ribs: np.ndarray, aorta: np.ndarray) -> None:
-    """The meshes have none, so lungs are what is free in the rib cage, beside the midline and above the belly."""
+    """The meshes have none: lungs are what is free in the rib cage, off the midline and above the belly."""
     cage = np.stack(
         [convex_hull_image(s) if s.any() else s for s in ndimage.maximum_filter1d(ribs, 21, axis=0)]
     )

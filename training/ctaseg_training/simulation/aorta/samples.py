@@ -29,7 +29,7 @@ class SimulatedSamples:
         return Patient(rng, self.anatomies[name], random_disease(rng), blood_hu)
 
     def axial(self, rng: np.random.Generator) -> Sample:
-        """Background, ascending aorta and the rest of it. Some are unenhanced, so that they can be told why not."""
+        """Background, ascending aorta and the rest of it. Some are unenhanced, for a refusal to name why."""
         patient = self._patient(rng, rng.uniform(35, 130) if rng.random() < 0.08 else random_blood(rng))
         course = patient.anatomy.course
         centre = rng.choice(course) + rng.normal(0, (20, 20, 20) if rng.random() < 0.7 else (55, 35, 110))

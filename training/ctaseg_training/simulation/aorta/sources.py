@@ -35,15 +35,16 @@ _TISSUE_NAMES = {
 }
 # Model-labelled: rough points in the aorta as (slice, row, column), which `fitted_tube` centres.
 _WAYPOINTS = {
-    "chest-arterial.nii.gz": "17 120 226; 21 110 216; 24 106 206; 28 102 196; 31 105 192; 38 112 190; 44 120 195; "
-    "48 145 205; 49 175 215; 45 208 222; 42 215 222; 35 224 225; 28 227 228; 21 225 225; 14 216 218; 7 207 222; "
-    "0 197 229",
-    "abdomen-arterial-dicom": "60 300 258; 50 285 255; 40 270 263; 30 259 271; 20 250 277; 10 237 283; 0 228 281",
+    "chest-arterial.nii.gz": "17 120 226; 21 110 216; 24 106 206; 28 102 196; 31 105 192; 38 112 190; "
+    "44 120 195; 48 145 205; 49 175 215; 45 208 222; 42 215 222; 35 224 225; 28 227 228; 21 225 225; "
+    "14 216 218; 7 207 222; 0 197 229",
+    "abdomen-arterial-dicom": "60 300 258; 50 285 255; 40 270 263; 30 259 271; 20 250 277; "
+    "10 237 283; 0 228 281",
 }
 
 
 def training_anatomies(data: Path, work: Path) -> dict[str, Anatomy]:
-    """From `data`, which is the folder of anatomy and scans, or a pack that an earlier run left in its folder."""
+    """From `data`: the folder of anatomy and scans, or a pack that an earlier run left in its folder."""
     pack = data if data.is_file() else work / "aorta-pack.npz"
     if not pack.exists():
         _write_pack(pack, _prepared(data))
