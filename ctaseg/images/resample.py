@@ -87,7 +87,7 @@ def _warp(source: Volume, grid: Volume, *, linear: bool, outside: float) -> np.n
     array = source.array.view(np.uint8) if source.array.dtype == bool else source.array
     warped = sitk.Resample(
         sitk.GetImageFromArray(array),
-        size=grid.shape[::-1],
+        grid.shape[::-1],
         transform=sitk.AffineTransform(matrix[:3, :3].ravel().tolist(), matrix[:3, 3].tolist()),
         interpolator=sitk.sitkLinear if linear else sitk.sitkNearestNeighbor,
         defaultPixelValue=outside,

@@ -54,4 +54,5 @@ class ModelSpec:
     def from_json(cls, content: dict[str, Any]) -> Self:
         stages = {name: StageSpec.from_json(stage) for name, stage in content["stages"].items()}
         plain = {name: content[name] for name in cls.__dataclass_fields__}
-        return cls(**plain | {"task": Task(content["task"]), "stages": stages})
+        plain.update(task=Task(content["task"]), stages=stages)
+        return cls(**plain)

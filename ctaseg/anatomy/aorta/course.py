@@ -20,7 +20,7 @@ ARCH_HEIGHT_MM = 18.0  # the arch's first branch leaves about this far below the
 def trace_stretches(mask: Volume, ascending: np.ndarray | None = None) -> list[np.ndarray]:
     """LPS points along each piece of a mask with voxels of 2 to 3 mm, in the order of blood flow.
 
-    `ascending` are points known to lie in the ascending aorta. Without them, its place is inferred from shape.
+    `ascending` are points known to lie in the ascending aorta. Without them, shape decides.
     """
     mask = mask.crop(mask.occupied_box(margin_mm=4))
     if not mask.array.size:

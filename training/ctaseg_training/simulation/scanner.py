@@ -33,7 +33,7 @@ def noise(
 
 
 def streaks(rng: np.random.Generator, points: np.ndarray, source: np.ndarray, strength: float) -> np.ndarray:
-    """Bright and dark rays, within axial slices, from metal or dense contrast at `source`. Points are [3, n]."""
+    """Bright and dark rays in axial slices, from metal or dense contrast at `source`. Points are [3, n]."""
     x, y, z = points - source.astype(np.float32)[:, None]
     rays = rng.standard_normal(rng.integers(24, 90)).astype(np.float32) - np.float32(0.3)
     turn = (np.arctan2(y, x) + np.sin(z / np.float32(rng.uniform(3, 30))) * 0.1) * (len(rays) / (2 * np.pi))

@@ -53,7 +53,7 @@ def training_anatomies(data: Path, work: Path) -> dict[str, Anatomy]:
 
 
 def _write_pack(pack: Path, anatomies: dict[str, Anatomy]) -> None:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, anatomy in anatomies.items():
         parts = {
             "body": anatomy.body.array.astype(np.int16) if anatomy.is_real else anatomy.body.array,
