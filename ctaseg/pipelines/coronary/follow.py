@@ -13,7 +13,8 @@ from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.pieces import Piece, find_pieces
 
 _TOUCHING_MM = 2.0  # the root's wall is no surer than this
-_SHORTEST_TRUNK_MM, _CLEAR_OF_ROOT_MM = 5.0, 12.0
+_SHORTEST_TRUNK_MM, _CLEAR_OF_ROOT_MM = 4.0, 12.0
+_WIDEST_OSTIUM_MM = 14.0  # across the diagonal of its box
 _WORTH_A_BRIDGE_MM = 9.0  # a shorter piece joins only over lumen that can be seen: no occlusion is suggested
 _STRAY_MM, _STRAY_CONFIDENCE, _STRAY_OUTSIDE = 22.0, 0.9, 0.3
 
@@ -22,7 +23,7 @@ _STRAY_MM, _STRAY_CONFIDENCE, _STRAY_OUTSIDE = 22.0, 0.9, 0.3
 class Followed:
     lumen: Volume
     bridges: list[np.ndarray]  # LPS paths across gaps
-    reach_mm: float  # how far the arteries get from the root
+    reach_mm: float  # how far the arteries that join the root get from it
 
 
 def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Followed:
@@ -35,17 +36,23 @@ def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Follo
         from_wall = wall.finder.query(piece.points, distance_upper_bound=_CLEAR_OF_ROOT_MM)[0]
         if from_wall.min() > _TOUCHING_MM:
             loose.append(piece)
-        elif from_wall.max() > max(
-            _SHORTEST_TRUNK_MM, 0.6 * piece.span_mm
-        ):  # it leaves the wall, not lines it
+        elif _leaves_wall(piece, from_wall):
             tree.append(piece)
     gaps = _join(tree, loose, wall, evidence)
     kept = tree + [piece for piece in loose if _is_stray_artery(piece)]
     lumen = np.zeros(grid.shape, bool)
     for indices in [piece.indices for piece in kept] + [gap.seen for gap in gaps]:
         lumen[tuple(indices.T)] = True
-    reach = max((float(wall.finder.query(piece.points[::50])[0].max()) for piece in kept), default=0.0)
+    reach = max((float(wall.finder.query(piece.points[::20])[0].max()) for piece in tree), default=0.0)
     return Followed(grid.with_array(lumen), [grid.to_lps(gap.path) for gap in gaps], reach)
+
+
+def _leaves_wall(piece: Piece, from_wall: np.ndarray) -> bool:
+    """A trunk, however short, points away from the root; a streak lines it."""
+    contact_mm = np.linalg.norm(np.ptp(piece.points[from_wall < _SHORTEST_TRUNK_MM], axis=0))
+    return bool(
+        from_wall.max() > (_SHORTEST_TRUNK_MM if contact_mm < _WIDEST_OSTIUM_MM else _CLEAR_OF_ROOT_MM)
+    )
 
 
 def _is_stray_artery(piece: Piece) -> bool:

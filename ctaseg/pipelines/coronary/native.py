@@ -9,7 +9,8 @@ from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.resample import corners, resample_labels, sample
 from ctaseg.images.volume import Volume
 from ctaseg.labels import Branch
-from ctaseg.pipelines.coronary.pieces import LUMEN_CHANCE
+
+WALL_CHANCE = 0.52  # lower than the cut on the fine grid, since interpolating narrows a thin tube
 
 
 def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
@@ -20,7 +21,7 @@ def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
     indices = indices[labels.array[tuple(indices.T)] != Branch.AORTIC_ROOT]
     points, names = labels.to_lps(indices), labels.array[tuple(indices.T)]
     # Voxels that were added to close a faint stretch must survive the interpolation.
-    faint = tuple(indices[chance[tuple(indices.T)] <= LUMEN_CHANCE].T)
+    faint = tuple(indices[chance[tuple(indices.T)] <= WALL_CHANCE].T)
     chance[faint] = 1.0
     reach = np.ceil(labels.spacing.max() / grid.spacing - 0.5).astype(int)
     steps = np.array(list(product(*(range(-n, n + 1) for n in reach))))
@@ -30,7 +31,7 @@ def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
         np.unique(np.ravel_multi_index(around, grid.shape, mode="clip")), grid.shape
     )
     places = grid.to_lps(np.stack(candidates, axis=1))
-    inside = sample(labels.with_array(chance), places, outside=0) > LUMEN_CHANCE
+    inside = sample(labels.with_array(chance), places, outside=0) > WALL_CHANCE
     result.array[tuple(along[inside] for along in candidates)] = names[
         KDTree(points).query(places[inside])[1]
     ]

@@ -13,7 +13,7 @@ from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.locate import POOLS, Located
 from ctaseg.pipelines.coronary.regions import Region
 
-LUMEN_CHANCE = 0.5
+LUMEN_CHANCE = 0.6  # training favours recall, so at one half the arteries come out too wide
 _FEWEST_VOXELS = 8
 _MOST_IN_CHAMBERS = 0.5  # the coarse chambers are a few millimetres off in places, so a little is no sign
 _END_REACH_MM = 5.0

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import ndimage
 
 from ctaseg.findings import Finding, Severity
 from ctaseg.images.volume import Volume
@@ -11,7 +12,7 @@ from ctaseg.pipelines.coronary.regions import Region
 
 FINE_VOXEL_MM = 0.95
 BRIGHT_BLOOD_HU = 235
-_CUT_FACE_MM2 = 600
+_CUT_FACE_MM2 = 200
 
 
 def quality_findings(scan: Volume, located: Located, spacing_error: float) -> Iterator[Finding]:
@@ -40,5 +41,7 @@ def quality_findings(scan: Volume, located: Located, spacing_error: float) -> It
 
 def _is_cut_off(regions: Volume) -> bool:
     faces = [regions.array.take(end, axis) for axis in range(3) for end in (0, -1)]
-    area = max(np.isin(face, (Region.MUSCLE, Region.LEFT_VENTRICLE)).sum() for face in faces)
+    # Eroding leaves out the thin walls of atria and vessels, which every scan cuts somewhere.
+    ventricle = [np.isin(face, (Region.MUSCLE, Region.LEFT_VENTRICLE)) for face in faces]
+    area = max(ndimage.binary_erosion(face).sum() for face in ventricle)
     return bool(area * regions.spacing[0] ** 2 > _CUT_FACE_MM2)

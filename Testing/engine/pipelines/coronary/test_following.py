@@ -82,6 +82,10 @@ def test_a_bright_streak_along_the_root_is_no_artery():
     assert not holds(followed(tube(*TRUNK) + tube((-2, -8, 6), (2, 8, 6))), (0, 0, 6))
 
 
+def test_a_short_wide_left_main_is_kept():
+    assert holds(followed((distance_to((5, 0, 0), (8, 0, 0)) < 2.6).astype(np.float32)), (8, 0, 0))
+
+
 def test_no_lumen_reaches_nowhere():
     assert followed(GRID.array).reach_mm == 0
 
