@@ -21,7 +21,7 @@ def paired_bars(summary: Summary) -> Figure:
         bars.append(axes.bar(centres, heights, width, yerr=errors, color=colour, capsize=2, zorder=2))
     for place, row in zip(places, rows, strict=True):
         if row.significant:
-            axes.text(place, BEST + 0.1, "*", ha="center", fontsize=16)
+            axes.text(float(place), BEST + 0.1, "*", ha="center", fontsize=16)
     names = [f"{row.structure} ({row.count})" for row in rows]
     axes.set_xticks(places, names, rotation=35, ha="right", rotation_mode="anchor", parse_math=False)
     axes.set(ylim=(0, BEST + 0.8), yticks=range(BEST + 1), ylabel="Mean rating ± standard error")

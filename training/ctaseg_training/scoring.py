@@ -50,9 +50,9 @@ def score_cases(
         for structure, values in STRUCTURES[task].items():
             member = np.isin(np.arange(256), values)
             ours, theirs = member[found[box]], member[truth.array[box]]
-            overlaps = np.nan_to_num([dice(ours, theirs), iou(ours, theirs)], nan=1.0).tolist()
+            shared, joint = np.nan_to_num([dice(ours, theirs), iou(ours, theirs)], nan=1.0).tolist()
             distance = hausdorff(ours, theirs, 1.0 if ESTIMATED in case.notes else truth.spacing)
-            scores.append(Score(name, case.name, structure, bool(theirs.any()), *overlaps, distance))
+            scores.append(Score(name, case.name, structure, bool(theirs.any()), shared, joint, distance))
     return scores
 
 

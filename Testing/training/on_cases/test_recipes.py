@@ -9,10 +9,12 @@ import torch
 from scipy import stats
 
 from ctaseg.cli.app import main
+from ctaseg.errors import InputError
 from ctaseg.labels import Task
 from ctaseg.models.catalogue import find_model
 from ctaseg.models.folder import ModelFolder
 from ctaseg.networks.architectures import build_network
+from ctaseg.pipelines.segmenter import Segmenter
 from ctaseg_training.recipes import pan, yao
 from ctaseg_training.scoring import t_test
 from support import data_sets
@@ -68,25 +70,33 @@ def test_at_full_size_the_recipes_have_the_papers_networks_and_slabs():
     assert pan.slab_starts(45) == [0, 12, 24, 29]
 
 
-@pytest.mark.parametrize(("recipe", "task"), [("fine-tune", Task.TBAD), ("from-scratch", Task.CORONARY)])
-def test_our_recipes_score_the_new_model_beside_the_bundled_one(
-    recipe, task, imagetbad, imagecas_x, tmp_path
-):
-    data = imagetbad if task == Task.TBAD else imagecas_x
-    assert (
-        train(recipe, data, tmp_path, "--steps", "3" if task == Task.TBAD else "1", "--batch", "1", "--debug")
-        == 0
-    )
-    new, old = ModelFolder.open(tmp_path / "model"), find_model(task)
-    assert list(new.spec.scores) == ["held out", f"{task} on the same cases"]
+def likeness(new, old):
+    stage = list(new.spec.stages)[-1]
+    heads = (model.weights(stage)["head.weight"].flatten().float() for model in (new, old))
+    return torch.cosine_similarity(*heads, dim=0)
+
+
+def test_a_fine_tuned_model_is_scored_beside_the_one_it_came_from(imagetbad, tmp_path):
+    assert train("fine-tune", imagetbad, tmp_path, "--steps", "3", "--batch", "1", "--debug") == 0
+    new, old = ModelFolder.open(tmp_path / "model"), find_model(Task.TBAD)
+    assert list(new.spec.scores) == ["held out", "tbad on the same cases"]
+    assert new.spec.scores["held out"]["Aorta Dice"] > 0.6
     assert "Dice on held-out patients" in (new.path / "README.md").read_text()
     assert len(new.spec.training["scans"]) == 2
-    stage = list(new.spec.stages)[-1]
-    likeness = torch.cosine_similarity(
-        *(m.weights(stage)["head.weight"].flatten().float() for m in (new, old)), dim=0
-    )
-    assert (likeness > 0.99) == (recipe == "fine-tune")
     assert new.checksum != old.checksum
+    assert likeness(new, old) > 0.99
+
+
+def test_from_scratch_keeps_only_the_heart_stage_and_a_refusal_scores_zero(imagecas_x, tmp_path, monkeypatch):
+    def refuse(*_):  # an untrained network sees arteries everywhere, and tracing those takes minutes
+        raise InputError("no artery")
+
+    monkeypatch.setattr(Segmenter, "segment", refuse)
+    assert train("from-scratch", imagecas_x, tmp_path, "--steps", "2", "--simulated", "0.5", "--debug") == 0
+    new, old = ModelFolder.open(tmp_path / "model"), find_model(Task.CORONARY)
+    assert new.spec.checksums["locate"] == old.spec.checksums["locate"]
+    assert new.spec.scores["held out"] == {"cases": 1, "Lumen Dice": 0}
+    assert likeness(new, old) < 0.5
 
 
 def test_the_namer_learns_an_atlas_and_leaves_the_networks(imagecas_x, tmp_path):

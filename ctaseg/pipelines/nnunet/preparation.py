@@ -48,7 +48,8 @@ def resampling_weights(
     shape: Sequence[int], new_shape: Sequence[int], spacings: Sequence[ArrayLike], orders: Sequence[int]
 ) -> list[np.ndarray]:
     """`spacings` are the old and the new; `orders` are the splines' in general and for a lone coarse axis."""
-    uneven = next((s for s in np.round(spacings, 5) if s.max() / s.min() > ANISOTROPY), np.ones(3))
+    rounded = np.array(spacings, float).round(5)
+    uneven = next((s for s in rounded if s.max() / s.min() > ANISOTROPY), np.ones(3))
     coarse = uneven == uneven.max()
     return [
         axis_weights(size, new_size, orders[bool(is_coarse and coarse.sum() == 1)])

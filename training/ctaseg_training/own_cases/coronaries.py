@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 import torch
@@ -25,7 +26,13 @@ from ctaseg_training.own_cases.patches import Mixed, patch_points
 from ctaseg_training.plan import Lesson, Sample
 from ctaseg_training.simulation.heart.anatomy import Heart, build_heart
 from ctaseg_training.simulation.heart.chambers import drawn_chambers
-from ctaseg_training.simulation.heart.samples import LUMEN_PATCH, PATCHES_PER_TREE, as_batch, lumen_sample
+from ctaseg_training.simulation.heart.samples import (
+    LUMEN_PATCH,
+    PATCHES_PER_TREE,
+    Hearts,
+    as_batch,
+    lumen_sample,
+)
 
 DRAWN_HEARTS = 8
 CALCIUM = 1.4  # times as bright as blood
@@ -100,6 +107,6 @@ def _augmented(inputs: torch.Tensor, targets: torch.Tensor, rng: np.random.Gener
 def lesson(stage: StageSpec, coarse: Stage, cases: list[Case], simulated_share: float, steps: int) -> Lesson:
     for case in cases:
         _prepared(case, coarse)
-    simulated = partial(lumen_sample, _DrawnHearts(), stage)
+    simulated = partial(lumen_sample, cast(Hearts, _DrawnHearts()), stage)
     samples = Mixed(partial(case_sample, cases, stage), simulated, simulated_share)
     return Lesson(samples, vessel_loss, steps, batch=1, augment=_augmented)
