@@ -8,7 +8,6 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from ctaseg.errors import InputError
-from ctaseg.images.files import image_stem
 from CTASegCommon.application import Node
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.room.engine import Engine
@@ -72,9 +71,7 @@ class Opening:
         self, path: Path, series: str | None = None, phase: str | None = None, name: str = ""
     ) -> Node:
         try:
-            volume = await self._receive(
-                name or image_stem(path), "open_scan", path=path, series=series, phase=phase
-            )
+            volume = await self._receive(name, "open_scan", path=path, series=series, phase=phase)
         except InputError:
             await self._list(path)
             self._undecided = len(self._choices) > 1
@@ -88,6 +85,7 @@ class Opening:
         file = ScanFile(desk.worker.scratch)
         try:
             reference = await desk.worker.ask(request, file=file.path, **arguments)
+            name = name or reference["name"]
             phase = reference["source"]["description"].get("phase")
             await file.read(reference, f"{name} {phase}" if phase else name, desk.specialty.window)
         except BaseException:

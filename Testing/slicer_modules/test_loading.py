@@ -12,16 +12,8 @@ from support.cases import run_tool
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 NOT_IN_SLICER = (
-    "torch",
-    "psutil",
-    "platformdirs",
-    "matplotlib",
-    "skimage",
-    "cc3d",
-    "click",
-    "nibabel",
-    "nrrd",
-    "isal",
+    *("torch", "safetensors", "psutil", "platformdirs", "matplotlib", "skimage", "cc3d", "click", "rich"),
+    *("jinja2", "nibabel", "nrrd", "isal", "imagecodecs"),
 )
 SESSION = """
 import json, sys

@@ -4,6 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from ctaseg.images.files import image_stem
 from ctaseg.progress import Progress
 from ctaseg.scans import Scan, Selection, list_series, read_scan
 from ctaseg.worker.scans import Reference, store_scan
@@ -24,7 +25,7 @@ def open_scan(progress: Progress, path: str, file: str, series: str | None, phas
         scan = read_scan(Path(path), Selection(series, phase))
     reference = store_scan(scan, file)
     reference["source"]["path"] = path
-    return reference
+    return reference | {"name": image_stem(Path(path))}
 
 
 def simulate_scan(progress: Progress, simulator: str, spacing: float, file: str) -> Reference:
