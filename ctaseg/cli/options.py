@@ -21,6 +21,13 @@ model = click.option(
     "--model", help="A model's folder, or its name in 'ctaseg models' [default: the bundled one]."
 )
 device = click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps.")
+spacing = click.option(
+    "--spacing",
+    type=float,
+    nargs=3,
+    metavar="X Y Z",
+    help="The true voxel size in mm, if the header's is wrong.",
+)
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace a result even if a person has corrected it."
 )
@@ -31,13 +38,7 @@ def selection(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--series", help="Which series of a study: its number, description or UID.")
     @click.option("--phase", help="Which cardiac phase, such as 75.")
-    @click.option(
-        "--spacing",
-        type=float,
-        nargs=3,
-        metavar="X Y Z",
-        help="The true voxel size in mm, if the header's is wrong.",
-    )
+    @spacing
     @wraps(command)
     def with_selection(
         series: str | None, phase: str | None, spacing: tuple[float, ...] | None, **rest: Any

@@ -18,13 +18,7 @@ from ctaseg.cli.outcome import print_outcome
     multiple=True,
     help="A label that is coronary lumen or aorta; may be repeated [default: all but 0].",
 )
-@click.option(
-    "--spacing",
-    type=float,
-    nargs=3,
-    metavar="X Y Z",
-    help="The true voxel size in mm, if the header's is wrong.",
-)
+@options.spacing
 @click.option(
     "--atlas",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
