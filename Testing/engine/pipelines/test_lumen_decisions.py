@@ -14,11 +14,11 @@ def tube():
     return labels
 
 
-def decided(labels, hu=None, sureness=1.0):
+def decided(labels, sureness):
     chances = np.moveaxis(np.eye(4)[labels], -1, 0)
     chances[2] *= sureness
     chances[1] += (labels == 2) * (1 - sureness)
-    result, findings = decide_lumens(Straightened(FRAMES, 1.4, labels * 0.0 if hu is None else hu, chances))
+    result, findings = decide_lumens(Straightened(FRAMES, 1.4, chances))
     return labels_of(result.chances), [finding.code for finding in findings]
 
 
@@ -28,11 +28,3 @@ def test_an_unsure_false_lumen_is_named_but_not_labelled(sureness, label, codes)
     labels[20:40, 8:24, 16:24] = 2
     found, findings = decided(labels, sureness=sureness)
     assert (found[30, 16, 20], findings) == (label, codes)
-
-
-@pytest.mark.parametrize(("fades", "label"), [(True, 2), (False, 3)])
-def test_thrombus_needs_an_edge_against_flowing_blood(fades, label):
-    labels = tube()
-    labels[:40, 8:24, 14:24], labels[40:, 8:24, 14:24] = 2, 3
-    along = np.interp(np.arange(80), (0, 40) if fades else (39, 40), (250, 50))
-    assert decided(labels, np.broadcast_to(along[:, None, None], labels.shape))[0][60, 16, 20] == label

@@ -10,12 +10,10 @@ from ctaseg.findings import Finding, Severity
 from ctaseg.labels import Lumen
 from ctaseg.pipelines.dissection.straighten import Straightened
 
-# Set on simulated scans from the training anatomies.
 SURE = 0.9
 LEAST_SURE_FALSE_LUMEN_ML = 1.0
 LEAST_SURE_THROMBUS_ML = 0.5
 LEAST_DOUBTFUL_ML = 1.0
-LEAST_EDGE_HU = 25.0
 
 
 def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Finding]]:
@@ -37,7 +35,6 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     flowing, _ = _split_by_core(false > np.maximum(thrombus, 0.3), false, LEAST_SURE_THROMBUS_ML / voxel_ml)
     _move(thrombus, false, flowing & ~clotted)
     _move(false, thrombus, clotted & ~flowing)
-    _move(thrombus, false, _slow_flow(labels_of(chances), straightened.hu))
     if kept.any():  # beside a labelled dissection, only a doubt about type A is news
         doubtful &= ascending_part(straightened.frames.points)[:, None, None]
     return replace(straightened, chances=chances), _doubts(doubtful, straightened)
@@ -57,28 +54,6 @@ def _split_by_core(
     pieces, count = ndimage.label(mask, np.ones((3, 3, 3)))
     has_core = np.bincount(pieces[mask & (chance > SURE)], minlength=count + 1) >= least_voxels
     return ndimage.maximum_filter(has_core[pieces], 3), mask & ~has_core[pieces]
-
-
-def _slow_flow(labels: np.ndarray, hu: np.ndarray) -> np.ndarray:
-    """Thrombus has an edge. A piece into which enhanced blood fades without one is slow flow."""
-    flowing, inside = labels == Lumen.FALSE, ndimage.binary_erosion(labels >= Lumen.FALSE)
-    pieces, _ = ndimage.label(labels == Lumen.THROMBUS, np.ones((3, 3, 3)))
-    slow = np.zeros(labels.shape, bool)
-    if not (flowing & inside).any():
-        return slow
-    enhanced_hu = np.percentile(hu[flowing & inside], 95)
-    near_flow = ndimage.binary_dilation(flowing, iterations=2) & inside
-    for number in np.unique(pieces[near_flow & (pieces > 0)]):
-        piece = pieces == number
-        within, beyond = (
-            hu[piece & near_flow],
-            hu[ndimage.binary_dilation(piece, iterations=2) & flowing & inside],
-        )
-        if min(len(within), len(beyond)) > 5:
-            dark_hu = np.median(within)
-            fades = np.median(beyond) - dark_hu < LEAST_EDGE_HU and enhanced_hu - dark_hu > 2 * LEAST_EDGE_HU
-            slow |= piece & fades
-    return ndimage.maximum_filter(slow, 3)
 
 
 def _move(source: np.ndarray, target: np.ndarray, where: np.ndarray) -> None:

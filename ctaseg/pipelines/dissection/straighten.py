@@ -24,7 +24,6 @@ _NARROWEST_MM2 = 150.0  # an iliac artery is narrower
 class Straightened:
     frames: Frames
     pixel_mm: float
-    hu: np.ndarray
     chances: np.ndarray  # [classes, sections, size, size]
 
     @cached_property
@@ -105,4 +104,4 @@ class Straightener:
             )
             for turn in range(turns)
         ]
-        return Straightened(frames, pixel_mm, hu, np.mean(views, axis=0))
+        return Straightened(frames, pixel_mm, np.mean(views, axis=0))
