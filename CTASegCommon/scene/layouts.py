@@ -7,7 +7,7 @@ from CTASegCommon import application
 SLICES = ("CTASegLeft", "CTASegRight")
 THREE_D = ("CTASegLeft3D", "CTASegRight3D")
 REFORMAT, SECTION = "CTASegReformat", "CTASegSection"
-_LINKED, _UNLINKED = 71, 72  # view groups
+LINKED, _UNLINKED = 71, 72  # view groups
 
 
 class Layout(IntEnum):
@@ -35,8 +35,8 @@ def _row(left: str, right: str, *, share: int = 500) -> str:
 
 
 def register_layouts() -> None:
-    slices = [_view("Slice", tag, _LINKED, "#B8C4CE") for tag in SLICES]
-    three_d = [_view("View", tag, _LINKED, "#B8C4CE") for tag in THREE_D]
+    slices = [_view("Slice", tag, LINKED, "#B8C4CE") for tag in SLICES]
+    three_d = [_view("View", tag, LINKED, "#B8C4CE") for tag in THREE_D]
     vessel = _row(
         _view("Slice", REFORMAT, _UNLINKED, "#E3C58F"),
         _view("Slice", SECTION, _UNLINKED + 1, "#E3C58F"),

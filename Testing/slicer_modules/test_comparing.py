@@ -20,7 +20,9 @@ def short_export(tmp_path):
     return save_export(labels, tmp_path / "theirs.seg.nrrd", "tbad")
 
 
-def test_ours_and_theirs_stand_in_linked_views_with_a_table(segmented, short_export):
+def test_ours_and_theirs_stand_in_linked_views_with_a_table(segmented, short_export, tmp_path):
+    segmented.open_step(segmented.steps.REVIEW)
+    segmented.save_and_reopen_scene(tmp_path / "with one of the views.mrb")
     segmented.load_export(short_export)
     ours, theirs = (layer.segmentation for layer in segmented.case.sides)
     for left, right in (("CTASegLeft", "CTASegRight"), ("CTASegLeft3D", "CTASegRight3D")):
@@ -30,14 +32,10 @@ def test_ours_and_theirs_stand_in_linked_views_with_a_table(segmented, short_exp
     assert table.rows[0][0] == "True lumen"
     assert float(table.rows[0][table.header.index("Dice")]) == pytest.approx(2 * 12 / (12 + 21), abs=0.02)
 
-    link = slicer.vtkMRMLSliceLinkLogic()
-    link.SetMRMLApplicationLogic(slicer.app.applicationLogic())
-    link.SetMRMLScene(slicer.mrmlScene)
     scrolled = segmented.app.layoutManager().views["CTASegLeft"].slice_logic
     scrolled.StartSliceOffsetInteraction()
     scrolled.SetSliceOffset(340)
     scrolled.EndSliceOffsetInteraction()
-    link.SetMRMLScene(None)
     assert view_middle("CTASegRight")[2] == pytest.approx(340)
 
 
