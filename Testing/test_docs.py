@@ -36,4 +36,4 @@ def test_the_commands_shown_exist_with_their_options(page):
         assert command, name
         commands = [command, *getattr(command, "commands", {}).values()]
         known = {option for one in commands for p in one.params for option in p.opts + p.secondary_opts}
-        assert set(re.findall(r"(?<!\S)--?[a-z][a-z-]*", rest)) <= known | {"-h", "--debug"}, name + rest
+        assert set(re.findall(r"(?<!\S)--?[a-z][a-z0-9-]*", rest)) <= known | {"-h", "--debug"}, name + rest

@@ -14,6 +14,8 @@ SURE = 0.9
 LEAST_SURE_FALSE_LUMEN_ML = 1.0
 LEAST_SURE_THROMBUS_ML = 0.5
 LEAST_DOUBTFUL_ML = 1.0
+# From 200 simulated normal aortas under heavy streaks: nearly all false pieces stayed below both.
+CONVINCING_MM, CONVINCING_SHARE = 100.0, 0.6
 
 
 def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Finding]]:
@@ -24,9 +26,10 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     chances[:, apart] = np.eye(len(chances), 1)
 
     outer = false + thrombus
-    kept, doubtful = _split_by_core(
-        outer > np.maximum(true, background), outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml
-    )
+    suspect = outer > np.maximum(true, background)
+    kept, doubtful = _split_by_core(suspect, outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+    if not _is_convincing(kept & suspect, outer, straightened.step_mm):
+        kept, doubtful = np.zeros_like(kept), suspect
     _move(false, true, ~kept)
     _move(thrombus, background, ~kept)
     clotted, _ = _split_by_core(
@@ -54,6 +57,16 @@ def _split_by_core(
     pieces, count = ndimage.label(mask, np.ones((3, 3, 3)))
     has_core = np.bincount(pieces[mask & (chance > SURE)], minlength=count + 1) >= least_voxels
     return ndimage.maximum_filter(has_core[pieces], 3), mask & ~has_core[pieces]
+
+
+def _is_convincing(mask: np.ndarray, chance: np.ndarray, step_mm: float) -> bool:
+    """A streak from metal passes for a flap over a short stretch. Some piece must be long or sure."""
+    pieces, _ = ndimage.label(mask, np.ones((3, 3, 3)))
+    return any(
+        (box[0].stop - box[0].start) * step_mm >= CONVINCING_MM
+        or np.mean(chance[box][pieces[box] == number] > SURE) >= CONVINCING_SHARE
+        for number, box in enumerate(ndimage.find_objects(pieces), start=1)
+    )
 
 
 def _move(source: np.ndarray, target: np.ndarray, where: np.ndarray) -> None:
