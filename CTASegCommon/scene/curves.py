@@ -20,11 +20,11 @@ def control_points(line: Centerline, task: Task) -> np.ndarray:
 
 
 def shows(node: Node, line: Centerline, task: Task) -> bool:
+    if (node.GetName(), node.GetAttribute(LABEL)) != (line.name, str(int(line.label))):
+        return False
     points = control_points(line, task)
-    return (
-        (node.GetName(), node.GetAttribute(LABEL)) == (line.name, str(int(line.label)))
-        and node.GetNumberOfControlPoints() == len(points)
-        and np.allclose(slicer.util.arrayFromMarkupsControlPoints(node), points, atol=0.02)
+    return node.GetNumberOfControlPoints() == len(points) and np.allclose(
+        slicer.util.arrayFromMarkupsControlPoints(node), points, atol=0.02
     )
 
 
