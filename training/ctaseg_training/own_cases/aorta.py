@@ -27,6 +27,7 @@ from ctaseg_training.simulation.fields import log_uniform, smooth_field
 
 AXIAL_PATCH, SECTIONS = (48, 64, 64), 48
 DRAWN_BODIES = 4
+SHORT_RUN = 300  # steps; up to here, the first stage needs as many as the second
 _REACH_MM = 70
 
 
@@ -118,6 +119,8 @@ def lessons(spec: ModelSpec, cases: list[Case], simulated_share: float, steps: i
     straightened = Mixed(real.straightened, sections, simulated_share)
     loss = lumens_and_flap if lumens.architecture["classes"] > len(lumens.classes) else dice_cross_entropy
     return {
-        "locate": Lesson(axial, dice_cross_entropy, steps // 3, 2, augment=Augmentation()),
+        "locate": Lesson(
+            axial, dice_cross_entropy, steps // 3 if steps > SHORT_RUN else steps, 2, augment=Augmentation()
+        ),
         "lumens": Lesson(straightened, loss, steps, 4, augment=Augmentation()),
     }

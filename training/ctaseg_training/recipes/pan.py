@@ -40,7 +40,7 @@ class Setting:
     learning_rate: float = 1e-5
 
 
-REDUCED = Setting(64, (8, 16, 24), normalised=True, steps=1000, optimiser="muon", learning_rate=2e-2)
+REDUCED = Setting(40, (16, 16, 24), normalised=True, steps=2500, optimiser="muon", learning_rate=2e-2)
 
 
 def stage(kind: str, setting: Setting) -> StageSpec:
@@ -64,13 +64,21 @@ def slab_starts(slices: int) -> list[int]:
     return [*range(0, last, DEPTH - OVERLAP), last]
 
 
+def _corner(labels: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
+    """Where to cut a slab that is too large: mostly around an artery, since few of its parts hold one."""
+    spare = np.maximum(np.array(labels.shape[1:]) - side, 0)
+    if spare.any() and rng.random() < 0.75 and len(arteries := np.argwhere(labels.any(axis=0))):
+        return np.clip(rng.choice(arteries) - rng.integers(side, size=2), 0, spare)
+    return rng.integers(spare + 1)
+
+
 def slab_sample(
     slabs: list[tuple[Case, int]], spec: StageSpec, side: int, rng: np.random.Generator
 ) -> Sample:
-    """Whole slices, filled up with air if smaller than `side`, and cut at random if larger."""
+    """Whole slices, filled up with air if smaller than `side`, and cut if larger."""
     case, start = slabs[rng.integers(len(slabs))]
     scan, labels = case.scan().array, case.labels().array
-    row, column = (int(rng.integers(max(size - side, 0) + 1)) for size in scan.shape[1:])
+    row, column = _corner(labels[start : start + DEPTH], side, rng)
     box = np.s_[start : start + DEPTH, row : row + side, column : column + side]
     missing = [(0, wanted - size) for wanted, size in zip((DEPTH, side, side), scan[box].shape, strict=True)]
     hu = np.pad(scan[box].astype(np.float32), missing, constant_values=AIR_HU)
