@@ -120,7 +120,11 @@ def nnunet_patch_seconds() -> float:
 
 @click.command()
 @click.option(
-    "--task", "tasks", multiple=True, default=list(Task), type=click.Choice([task.value for task in Task])
+    "--task",
+    "tasks",
+    multiple=True,
+    default=[task.value for task in Task],
+    type=click.Choice([task.value for task in Task]),
 )
 @click.option("--size", "sizes", multiple=True, default=list(SIZES), type=click.Choice(list(SIZES)))
 @click.option("--nnunet/--no-nnunet", default=True, help="Compare with the cost of nnU-Net's network.")
