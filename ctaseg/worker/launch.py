@@ -15,6 +15,7 @@ def main() -> None:
     if sys.platform != "win32":
         with suppress(PermissionError):  # it leads one already
             os.setsid()  # a group of its own, so that one signal ends all that it starts
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads would fight Slicer for the cores
     # In place of this folder: the engine beside the modules, whatever other version the Python has.
     root = Path(__file__).resolve().parents[2]
     scratch, *packages = sys.argv[1:]

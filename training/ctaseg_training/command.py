@@ -2,6 +2,7 @@
 
 import pkgutil
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -84,6 +85,9 @@ def command(
     pan, yao       The papers' methods, with their tables
     tbad, coronary The bundled models, from simulation
     """
+    if not find_spec("tensorboard"):
+        raise InputError('Training needs more packages. In the clone, run: pip install ".[train]"')
+
     from ctaseg_training.effort import Effort
     from ctaseg_training.on_cases import conduct
     from ctaseg_training.plan import Options
