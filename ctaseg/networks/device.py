@@ -42,3 +42,8 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type != "cpu":
         return torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def fastest_layout(device: torch.device) -> torch.memory_format:
+    """Channels last, except on MPS, which has no such layout in three dimensions."""
+    return torch.contiguous_format if device.type == "mps" else torch.channels_last_3d

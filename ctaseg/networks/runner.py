@@ -10,7 +10,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from ctaseg.models.folder import ModelFolder, Weights
 from ctaseg.models.spec import StageSpec
 from ctaseg.networks.architectures import build_network
-from ctaseg.networks.device import fastest_dtype
+from ctaseg.networks.device import fastest_dtype, fastest_layout
 from ctaseg.networks.intensity import input_channels
 from ctaseg.networks.tiling import tiled_logits
 from ctaseg.progress import Progress
@@ -40,8 +40,7 @@ class Stage:
         self.spec, self.device, self._dtype = spec, device, fastest_dtype(device)
         self.batch = 1 if frugal or device.type == "cpu" else GPU_BATCH
         self._tile = [ceil(edge * 0.6) if frugal else edge for edge in spec.tile]
-        # MPS has no channels-last layout in three dimensions.
-        self._layout = torch.contiguous_format if device.type == "mps" else torch.channels_last_3d
+        self._layout = fastest_layout(device)
         network = build_network(spec.architecture)
         network.load_state_dict(weights)
         fold_normalisation(network.eval().requires_grad_(False))

@@ -15,7 +15,7 @@ from ctaseg.atomic import replacing
 from ctaseg.models.folder import Weights
 from ctaseg.models.spec import StageSpec
 from ctaseg.networks.architectures import build_network
-from ctaseg.networks.device import fastest_dtype
+from ctaseg.networks.device import fastest_dtype, fastest_layout
 from ctaseg_training.optimiser import build_optimisers, rate_factor
 from ctaseg_training.plan import Lesson, Sample
 
@@ -51,7 +51,7 @@ class Trainer:
         self.network = build_network(spec.architecture)
         if lesson.initial:
             self.network.load_state_dict(lesson.initial)
-        self._layout = torch.contiguous_format if machine.device.type == "mps" else torch.channels_last_3d
+        self._layout = fastest_layout(machine.device)
         self.network.to(machine.device, memory_format=self._layout)  # type: ignore[call-overload]
         self.average = deepcopy(self.network).requires_grad_(False)
         self.optimisers = build_optimisers(self.network, lesson.optimiser, lesson.learning_rate)

@@ -78,9 +78,9 @@ class Straightener:
             pixel_mm = self._pixel_to_hold(aorta, pixel_mm)
             progress.report(number / (_MOST_LOOKS + 2))
             goes_on = (aorta[[0, -1]].sum(axis=(1, 2)) * look.pixel_mm**2 > _NARROWEST_MM2).any()
-            if number >= 2 and not goes_on:
-                break
             if number >= 2:
+                if not goes_on:
+                    break
                 self._take_region(course)
         return self._look(course, pixel_mm, turns=4)
 
