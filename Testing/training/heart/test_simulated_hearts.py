@@ -77,8 +77,8 @@ def test_trees_are_as_long_and_as_wide_as_real_ones(trees):
 
 
 def test_an_occlusion_takes_away_lumen_only_where_asked_for(trees):
-    def beads(occlusions):
-        arteries = diseased(trees[0].arteries, 30, np.random.default_rng(0), occlusions)
+    def beads(severe):
+        arteries = diseased(trees[0].arteries, 30, np.random.default_rng(0), severe)
         return sum(len(lumen.radii) for lumen in arteries.lumens)
 
     assert beads(True) < beads(False) == sum(2 * len(artery.points) - 1 for artery in trees[0].arteries)

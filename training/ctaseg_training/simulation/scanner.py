@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import fft
 
 
 def blurred(hu: np.ndarray, sigmas: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -22,6 +23,27 @@ def blurred(hu: np.ndarray, sigmas: Sequence[float] | np.ndarray) -> np.ndarray:
 def sharpened(hu: np.ndarray, amount: float) -> np.ndarray:
     """The overshoot at edges that a sharp kernel leaves within each slice."""
     return hu + np.float32(amount) * (hu - blurred(hu, (0, 0.77, 0.77)))
+
+
+def moved(rng: np.random.Generator, hu: np.ndarray, travel: float) -> np.ndarray:
+    """The crescents, tails and shadows of a heart that moves by `travel` voxels in half a turn of the tube.
+
+    Each direction in a slice's spectrum is measured at its own moment, and so sees the heart somewhere else.
+    """
+    rim = int(travel) + 2
+    size = [fft.next_fast_len(edge + 2 * rim, real=True) for edge in hu.shape[1:]]
+    padding = [(0, 0), *((rim, full - edge - rim) for full, edge in zip(size, hu.shape[1:], strict=True))]
+    rows, columns = np.float32(fft.fftfreq(size[0]))[:, None], np.float32(fft.rfftfreq(size[1]))
+    # The tube's angle goes on with the table, and the heart's speed with the beat.
+    z = np.arange(len(hu), dtype=np.float32)[:, None, None]
+    first_view = rng.uniform(0, np.pi) + rng.normal(0, 0.08) * z
+    speed = travel * np.cos(rng.normal(0, 0.4) + rng.normal(0, 0.04) * z)
+    moment = (np.arctan2(rows, columns) - first_view) % np.pi / np.pi - 0.5
+    heading = rng.uniform(0, 2 * np.pi)
+    along = rows * float(np.sin(heading)) + columns * float(np.cos(heading))
+    phase = 2 * np.pi * along * speed * moment * np.minimum(1, 10 * (0.5 - np.abs(moment)))
+    spectrum = fft.rfft2(np.pad(hu, padding, mode="edge")) * (np.cos(phase) + 1j * np.sin(phase))
+    return fft.irfft2(spectrum, size)[:, rim : rim + hu.shape[1], rim : rim + hu.shape[2]]
 
 
 def noise(

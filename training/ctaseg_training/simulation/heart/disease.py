@@ -20,9 +20,12 @@ class Arteries:
 
 
 def diseased(
-    arteries: list[Centerline], burden: float, rng: np.random.Generator, occlusions: bool
+    arteries: list[Centerline], burden: float, rng: np.random.Generator, severe: bool
 ) -> Arteries:
-    """`burden` is the expected number of lesions in 100 mm of proximal artery."""
+    """`burden` is the expected number of lesions in 100 mm of proximal artery.
+
+    `severe` allows occlusions, and calcium that lines a vessel for centimetres.
+    """
     strings: dict[str, list[Beads]] = defaultdict(list)
     for artery in arteries:
         centres, healthy = dense(artery.points), dense(artery.radii)
@@ -41,12 +44,17 @@ def diseased(
                 continue
             narrowed = np.maximum(healthy[span] * (1 - depth * 0.75 * rng.random() ** 1.5), 0.5)
             lumen[span] = centres[span] - np.outer(healthy[span] - narrowed, side) * rng.random()
-            radii[span] = np.where((depth > 0.6) & (kind == "occlusion") & occlusions, 0, narrowed)
+            radii[span] = np.where((depth > 0.6) & (kind == "occlusion") & severe, 0, narrowed)
             outer[span] += depth * rng.uniform(0.1, 0.9)
             strings["lesions"].append(Beads(centres[span], outer[span]))
-            if kind == "calcified":
+            if kind == "calcified" and severe and rng.random() < 0.15:
+                long = slice(span.start, span.stop + int(rng.integers(10, 50)))
                 strings["calcium"] += [
-                    _deposit(lumen[span], radii[span], side, rng) for _ in range(rng.integers(1, 7))
+                    _deposit(lumen[long], radii[long], side, rng, 50) for _ in range(rng.integers(2, 8))
+                ]
+            elif kind == "calcified":
+                strings["calcium"] += [
+                    _deposit(lumen[span], radii[span], side, rng, 14) for _ in range(rng.integers(1, 7))
                 ]
         strings["lumens"].append(Beads(lumen[radii > 0], radii[radii > 0]))
         strings["walls"].append(Beads(centres, outer))
@@ -54,9 +62,9 @@ def diseased(
     return Arteries(strings["lumens"], **others)
 
 
-def _deposit(lumen: np.ndarray, radii: np.ndarray, side: np.ndarray, rng: np.random.Generator) -> Beads:
+def _deposit(lumen: np.ndarray, radii: np.ndarray, side: np.ndarray, rng: np.random.Generator, most_beads: int) -> Beads:
     start = int(rng.integers(len(lumen)))
-    span = slice(start, start + int(rng.integers(1, 14)))
+    span = slice(start, start + int(rng.integers(1, most_beads)))
     count = len(radii[span])
     sizes = rng.uniform(0.4, 1.15) * rng.uniform(0.75, 1.1, count)
     outward = unit(side + rng.normal(0, 0.6, 3) + np.cumsum(rng.normal(0, 0.15, (count, 3)), axis=0))

@@ -57,12 +57,12 @@ class Patient:
 
     @classmethod
     def drawn(
-        cls, heart: Heart, rng: np.random.Generator, burden: float, occlusions: bool = False
+        cls, heart: Heart, rng: np.random.Generator, burden: float, severe: bool = False
     ) -> "Patient":
-        """See `diseased` for `burden`."""
+        """See `diseased` for `burden` and `severe`."""
         pose, grown, veins = Pose.drawn(rng), grow_tree(heart, rng), grow_veins(heart, rng)
         posed = [replace(artery, points=pose.to_scanner(artery.points)) for artery in grown.arteries]
-        arteries = diseased(posed, burden, rng, occlusions)
+        arteries = diseased(posed, burden, rng, severe)
         return cls(
             heart,
             pose,

@@ -85,7 +85,7 @@ def heart_sample(hearts: Hearts, stage: StageSpec, rng: np.random.Generator) -> 
 
 def lumen_sample(hearts: Hearts, stage: StageSpec, rng: np.random.Generator) -> Sample:
     """Several patches of one newly grown tree, each scanned in its own way. See `as_batch`."""
-    patient = Patient.drawn(hearts.pick(rng), rng, burden=max(rng.uniform(-1.5, 4.5), 0), occlusions=True)
+    patient = Patient.drawn(hearts.pick(rng), rng, burden=max(rng.uniform(-1.5, 4.5), 0), severe=True)
     inputs, targets = zip(*(_lumen_patch(patient, stage, rng) for _ in range(PATCHES_PER_TREE)), strict=True)
     return torch.stack(inputs), torch.stack(targets)
 
@@ -112,12 +112,15 @@ def _place(patient: Patient, rng: np.random.Generator) -> np.ndarray:
 
 
 def _lumen_patch(patient: Patient, stage: StageSpec, rng: np.random.Generator) -> Sample:
-    protocol = Protocol.cardiac(rng) if rng.random() < 0.82 else Protocol.general(rng)
+    gated = rng.random() < 0.82
+    protocol = Protocol.cardiac(rng) if gated else Protocol.general(rng)
     protocol = replace(protocol, noise=protocol.noise * rng.uniform(0.6, 1.1))  # resampling smooths the noise
     centre = _place(patient, rng) + rng.uniform(-6, 6, 3)
     grid = _grid_about(centre, LUMEN_PATCH, _true_spacing(stage, rng, 0.15, 1.45))
     painter = Painter(patient, grid, protocol, rng)
     hu, target = painter.scan(), _lumen_target(painter)
+    if rng.random() < (0.12 if gated else 0.6):
+        hu = scanner.moved(rng, hu, rng.uniform(1, 4.5 if gated else 9) / stage.spacing[1])
     if rng.random() < 0.12:  # a step between two heartbeats
         slab, shift = slice(int(rng.integers(8, 40)), None), tuple(rng.integers(-3, 4, 2))
         hu[slab], target[:, slab] = np.roll(hu[slab], shift, (1, 2)), np.roll(target[:, slab], shift, (2, 3))
