@@ -9,7 +9,6 @@ from ctaseg.errors import InputError
 from ctaseg.review.ratings import OURS, THEIRS
 from ctaseg.review.tables import TextTable
 from ctaseg.worker.parcels import Parcel
-from CTASegCommon.jobs.job import breath
 from CTASegCommon.room.desk import Desk, Step
 from CTASegCommon.scene import segments, views
 from CTASegCommon.scene.case import Case
@@ -115,7 +114,6 @@ class Comparing:
         remove_node(case.extra("agreement"))
         if agreement.surfaces and not case.recall("blinded"):
             case.set_extra("agreement", _agreement_node(agreement))
-        await breath()
         await case.theirs.update_curves()
 
     def _reset(self) -> None:

@@ -62,15 +62,12 @@ class Corrections:
         """Makes the corrected layer, as a copy of the automatic one."""
         if not self.layer.exists:
             await self._show(self.latest())
-            await self.layer.update_curves()
 
     async def apply(self, parcel: Parcel, before: Parcel | None = None) -> None:
         before = before or self.latest()
         await self._show(parcel)
         self._remember(before)
         self._keep()
-        await breath()
-        await self.layer.update_curves()
 
     async def travel(self, source: list[Parcel], target: list[Parcel]) -> None:
         """Undo or redo, by the order of the two histories."""
@@ -80,7 +77,6 @@ class Corrections:
             source.pop()
             target.append(present)
             self._keep()
-            await self.layer.update_curves()
 
     def take_in_edits(self) -> None:
         """Notices what was done to the segments by hand, in any module."""
@@ -128,7 +124,6 @@ class Corrections:
             self._desk.activity.say(_("Your latest corrections of this scan were restored."))
         if self.draft.exists():
             self._keep()
-        await self.layer.update_curves()
 
     async def resumed(self) -> None:
         while self.resuming:
@@ -158,6 +153,7 @@ class Corrections:
         self.version += 1
         self._observe()
         self._desk.changed.emit()
+        self._desk.activity.start_unseen(self.layer.update_curves())  # the labels need not wait for them
 
     def _remember(self, before: Parcel) -> None:
         self.earlier[:] = [*self.earlier, before][-UNDO_STEPS:]

@@ -6,6 +6,7 @@ import slicer
 from ctaseg.anatomy.curves import arc_lengths, points_at
 from ctaseg.images.volume import swap_lps_ras
 from ctaseg.labels import Lumen, Task
+from CTASegCommon.jobs.job import breath
 from CTASegCommon.room.comparing import Comparing
 from CTASegCommon.room.desk import Desk, Step
 from CTASegCommon.room.rating import Rater
@@ -13,7 +14,7 @@ from CTASegCommon.room.walk import Walk
 from CTASegCommon.scene import views
 from CTASegCommon.scene.case import Case
 from CTASegCommon.scene.layer import Layer
-from CTASegCommon.scene.layouts import SECTION, Layout
+from CTASegCommon.scene.layouts import SECTION, Layout, add_a_missing_view
 from CTASegCommon.scene.volumes import in_scene, set_window, to_world
 
 
@@ -57,6 +58,12 @@ class Presenter:
     def _begin_case(self) -> None:
         self._arranged = None
         self.walk.hide()
+        self._desk.activity.start_unseen(self._prepare_views())
+
+    async def _prepare_views(self) -> None:
+        await breath()
+        while self._desk.case and not slicer.mrmlScene.IsBatchProcessing() and add_a_missing_view():
+            await breath()
 
     def _present_case(self, case: Case) -> None:
         step, sides = self._desk.step, self._rater.sides

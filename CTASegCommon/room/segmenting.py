@@ -9,7 +9,6 @@ from ctaseg.errors import Cancelled, InputError
 from ctaseg.results.stored import REPORT, corrected_folder
 from CTASegCommon import application
 from CTASegCommon.application import Node
-from CTASegCommon.jobs.job import breath
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.room.engine import Engine
 from CTASegCommon.scene.case import Case
@@ -56,7 +55,6 @@ class Segmenting:
             _ensure_unchanged(volume, before)
             case = Case.create(volume, desk.task, folder=reply["folder"], **facts)
             case.automatic.put_labels(reply["parcel"], case.title_of(case.automatic))
-            await breath()
             await case.automatic.update_curves()
             _ensure_unchanged(volume, before)
         except BaseException:

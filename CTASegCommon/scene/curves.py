@@ -19,8 +19,12 @@ def control_points(line: Centerline, task: Task) -> np.ndarray:
     return swap_lps_ras(evenly_spaced(line.points, _STEP_MM[task]))
 
 
+def is_named_as(node: Node, line: Centerline) -> bool:
+    return (node.GetName(), node.GetAttribute(LABEL)) == (line.name, str(int(line.label)))
+
+
 def shows(node: Node, line: Centerline, task: Task) -> bool:
-    if (node.GetName(), node.GetAttribute(LABEL)) != (line.name, str(int(line.label))):
+    if not is_named_as(node, line):
         return False
     points = control_points(line, task)
     return node.GetNumberOfControlPoints() == len(points) and np.allclose(
@@ -28,15 +32,23 @@ def shows(node: Node, line: Centerline, task: Task) -> bool:
     )
 
 
+def lay_along(node: Node, line: Centerline, task: Task) -> None:
+    points = vtk.vtkPoints()
+    points.SetData(numpy_to_vtk(control_points(line, task), deep=True))
+    with slicer.util.NodeModify(node):
+        transform = node.GetTransformNodeID()
+        node.SetAndObserveTransformNodeID(None)  # only world points can be set all at once
+        node.SetControlPointPositionsWorld(points)
+        node.SetAndObserveTransformNodeID(transform)
+
+
 def add_curve(line: Centerline, task: Task) -> Node:
     """Hidden until a view asks for it, and locked, so that a click on it reaches the scan."""
     node = slicer.vtkMRMLMarkupsCurveNode()
     node.SetName(line.name)
     node.SetAttribute(LABEL, str(int(line.label)))
-    points = vtk.vtkPoints()
-    points.SetData(numpy_to_vtk(control_points(line, task), deep=True))
     node.SetNumberOfPointsPerInterpolatingSegment(3)
-    node.SetControlPointPositionsWorld(points)
+    lay_along(node, line, task)
     node.SetLocked(True)
 
     display = slicer.vtkMRMLMarkupsDisplayNode()

@@ -101,6 +101,7 @@ class Layer:
 
     async def update_curves(self) -> None:
         """One change at a time, each judged afresh, since the centerlines can change meanwhile."""
+        await breath()
         while self.exists and self.volume and self._update_one_curve():
             await breath()
 
@@ -111,7 +112,10 @@ class Layer:
                 spare.remove(found)
             elif len(line.points) > 1:
                 missing.append(line)
-        if spare:
+        moved = [(node, line) for node in spare for line in missing if curves.is_named_as(node, line)]
+        if moved:
+            curves.lay_along(*moved[0], self.task)
+        elif spare:
             remove_node(spare[0])
         elif missing:
             self._adopt(f"{self.role}Curve", curves.add_curve(missing[0], self.task))

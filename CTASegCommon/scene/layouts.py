@@ -1,6 +1,9 @@
 """The arrangements of views. Imports little, because it is loaded when Slicer starts."""
 
+from dataclasses import dataclass
 from enum import IntEnum
+
+import slicer
 
 from CTASegCommon import application
 
@@ -17,12 +20,51 @@ class Layout(IntEnum):
     REVIEW_TWO = 7403
 
 
-def _view(kind: str, tag: str, group: int, colour: str) -> str:
-    properties = {"viewlabel": "-", "viewcolor": colour, "viewgroup": group}
-    if kind == "Slice":
-        properties["orientation"] = "Axial"
-    inner = "".join(f'<property name="{k}" action="default">{v}</property>' for k, v in properties.items())
-    return f'<view class="vtkMRML{kind}Node" singletontag="{tag}">{inner}</view>'
+@dataclass(frozen=True)
+class _View:
+    kind: str
+    tag: str
+    group: int
+    colour: str
+
+    @property
+    def xml(self) -> str:
+        properties = {"viewlabel": "-", "viewcolor": self.colour, "viewgroup": self.group}
+        if self.kind == _SLICE:
+            properties["orientation"] = "Axial"
+        inner = "".join(
+            f'<property name="{k}" action="default">{v}</property>' for k, v in properties.items()
+        )
+        return f'<view class="{self.kind}" singletontag="{self.tag}">{inner}</view>'
+
+    def add(self) -> None:
+        """As Slicer's layout logic would from `xml`."""
+        node = slicer.mrmlScene.CreateNodeByClass(self.kind)
+        node.UnRegister(None)
+        node.SetLayoutName(self.tag)
+        node.SetName(self.tag if self.kind == _SLICE else f"View{self.tag}")
+        node.SetLayoutColor([part / 255 for part in bytes.fromhex(self.colour[1:])])
+        node.SetViewGroup(self.group)
+        if self.kind == _SLICE:
+            node.SetOrientation("Axial")
+        slicer.mrmlScene.AddNode(node)
+
+
+_SLICE = "vtkMRMLSliceNode"
+_VIEWS = (
+    *(_View(_SLICE, tag, LINKED, "#B8C4CE") for tag in SLICES),
+    *(_View("vtkMRMLViewNode", tag, LINKED, "#B8C4CE") for tag in THREE_D),
+    _View(_SLICE, REFORMAT, _UNLINKED, "#E3C58F"),
+    _View(_SLICE, SECTION, _UNLINKED + 1, "#E3C58F"),
+)
+
+
+def add_a_missing_view() -> bool:
+    """A new view draws every curve in the scene. A layout makes all of its own at once, and so stalls."""
+    missing = [view for view in _VIEWS if not slicer.mrmlScene.GetSingletonNode(view.tag, view.kind)]
+    if missing:
+        missing[0].add()
+    return bool(missing)
 
 
 def _split(direction: str, *parts: tuple[int, str]) -> str:
@@ -35,13 +77,8 @@ def _row(left: str, right: str, *, share: int = 500) -> str:
 
 
 def register_layouts() -> None:
-    slices = [_view("Slice", tag, LINKED, "#B8C4CE") for tag in SLICES]
-    three_d = [_view("View", tag, LINKED, "#B8C4CE") for tag in THREE_D]
-    vessel = _row(
-        _view("Slice", REFORMAT, _UNLINKED, "#E3C58F"),
-        _view("Slice", SECTION, _UNLINKED + 1, "#E3C58F"),
-        share=730,
-    )
+    described = [view.xml for view in _VIEWS]
+    slices, three_d, vessel = described[:2], described[2:4], _row(*described[4:], share=730)
     for layout, rows in {
         Layout.SIDE_BY_SIDE: [(500, _row(*slices)), (500, _row(*three_d))],
         Layout.REVIEW_ONE: [(620, _row(slices[0], three_d[0])), (380, vessel)],

@@ -60,6 +60,8 @@ def fill_segmentation(
     geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(matrix, extent)
     segmentation = node.GetSegmentation()
     with slicer.util.NodeModify(node):
+        for layer in range(segmentation.GetNumberOfLayers()):  # or each segment is erased from it in turn
+            segmentation.GetLayerDataObject(layer).Initialize()
         segmentation.RemoveAllSegments()
         segmentation.SetConversionParameter("Reference image geometry", geometry)
         # For after a stroke in the editor: the quick method, and smoothing that spares thin arteries.

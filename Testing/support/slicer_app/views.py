@@ -92,6 +92,18 @@ class LayoutManager:
         self._layout_logic = slicer.vtkMRMLLayoutLogic()
         self._layout_logic.SetMRMLScene(slicer.mrmlScene)
         self.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.NodeAddedEvent, self._node_added)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _node_added(self, scene, _event, node):
+        """As in the application, a view node gets its view at once, whatever the layout."""
+        if node.IsA("vtkMRMLAbstractViewNode") and not scene.IsBatchProcessing():
+            self._view_of(node)
+
+    def _view_of(self, node):
+        if (tag := node.GetSingletonTag()) not in self.views:
+            self.views[tag] = View(self._logic, node)
+        return self.views[tag]
 
     def layoutLogic(self):
         return self._layout_logic
@@ -102,10 +114,9 @@ class LayoutManager:
         description = ElementTree.fromstring(node.GetLayoutDescription(layout).strip())
         self.places = _places(description, (0, 0, *VIEWPORT))
         for view_node in self._layout_logic.GetViewNodes():
-            tag = view_node.GetSingletonTag()
-            if tag not in self.views:
-                self.views[tag] = View(self._logic, view_node)
-            self.views[tag].resize(*(edge - 2 for edge in self.places[tag][2:]))
+            self._view_of(view_node).resize(
+                *(edge - 2 for edge in self.places[view_node.GetSingletonTag()][2:])
+            )
 
     def screenshot(self):
         picture = Image.new("RGB", VIEWPORT, "#777")
