@@ -1,7 +1,8 @@
 """The dissection model's accuracy: on the real scans, and on simulated ones from the held-out anatomy."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import click
@@ -10,11 +11,14 @@ import numpy as np
 from ctaseg.compare.metrics import dice
 from ctaseg.errors import InputError
 from ctaseg.images.files import read_image
+from ctaseg.images.resample import resample_labels
 from ctaseg.images.volume import Volume
 from ctaseg.labels import Lumen
 from ctaseg.pipelines.segmenter import Segmenter
+from ctaseg_training.simulation.aorta.anatomy import Anatomy
 from ctaseg_training.simulation.aorta.disease import Disease
 from ctaseg_training.simulation.aorta.held_out import held_out_anatomy
+from ctaseg_training.simulation.aorta.patient import Patient
 from ctaseg_training.simulation.aorta.phantom import simulated_scan
 from ctaseg_training.simulation.aorta.views import random_blood
 
@@ -28,6 +32,7 @@ WITHOUT_DISSECTION = (
 )
 DISSECTIONS = (Disease.PATENT, Disease.PARTLY_THROMBOSED) * 4 + (Disease.THROMBOSED,)
 FIRST_TEST_SEED = 1_000_000
+Judgement = tuple[str, dict[str, float]]  # the outcome, and the Dice of each part
 
 
 def scores(found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
@@ -51,12 +56,38 @@ def shown(figures: dict[str, float]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
 
-def simulated(diseases: list[Disease], first_seed: int) -> Iterator[tuple[int, Volume, Volume]]:
-    anatomy = held_out_anatomy(DATA)
-    for seed, disease in enumerate(diseases, first_seed):
-        rng = np.random.default_rng(seed)
-        spacing = (rng.uniform(1.0, 2.5), *[rng.uniform(1.0, 1.5)] * 2)
-        yield seed, *simulated_scan(rng, anatomy, disease, random_blood(rng), spacing, 220)
+@cache
+def _anatomy() -> Anatomy:
+    return held_out_anatomy(DATA)
+
+
+class Simulated:
+    def __init__(self, seed: int, disease: Disease) -> None:
+        self._rng = rng = np.random.default_rng(seed)
+        self._spacing = (rng.uniform(1.0, 2.5), *[rng.uniform(1.0, 1.5)] * 2)
+        self.patient = Patient(rng, _anatomy(), disease, random_blood(rng))
+
+    def scanned(self) -> tuple[Volume, Volume]:
+        return simulated_scan(self._rng, self.patient, self._spacing, 220)
+
+
+def judged(segmenter: Segmenter, scan: Volume, truth: Volume) -> Judgement:
+    true = resample_labels(truth, scan).array
+    try:
+        result = segmenter.segment(scan)
+    except InputError:
+        return "refused", scores(np.zeros_like(true), true)
+    doubted = any(finding.code == "doubtful-flap" for finding in result.findings)
+    outcome = "detected" if result.measurements["dissection_detected"] else "doubted" if doubted else "none"
+    return outcome, scores(result.labels.array, true)
+
+
+def summary(judgements: list[Judgement]) -> str:
+    parts = [str(dict(Counter(outcome for outcome, _ in judgements)))]
+    for part in dict.fromkeys(name for _, row in judgements for name in row):
+        values = [row[part] for _, row in judgements if part in row]
+        parts.append(f"{part} {np.mean(values):.3f} (median {np.median(values):.3f}, {len(values)} scans)")
+    return ", ".join(parts)
 
 
 def report_real(segmenter: Segmenter) -> None:
@@ -76,25 +107,11 @@ def report_real(segmenter: Segmenter) -> None:
 
 
 def report_simulated(segmenter: Segmenter, diseases: list[Disease], first_seed: int) -> None:
-    rows, outcomes = [], []
-    for seed, scan, truth in simulated(diseases, first_seed):
-        try:
-            result = segmenter.segment(scan)
-        except InputError as refusal:
-            print(f"  {seed}: refused: {refusal}")
-            rows.append(scores(np.zeros_like(truth.array), truth.array))
-            outcomes.append("refused")
-            continue
-        rows.append(scores(result.labels.array, truth.array))
-        doubted = any(finding.code == "doubtful-flap" for finding in result.findings)
-        outcomes.append(
-            "detected" if result.measurements["dissection_detected"] else "doubted" if doubted else "none"
-        )
-        print(f"  {seed}: {outcomes[-1]}, {shown(rows[-1])}", flush=True)
-    for part in dict.fromkeys(name for row in rows for name in row):
-        values = [row[part] for row in rows if part in row]
-        print(f"{part}: mean {np.mean(values):.3f}, median {np.median(values):.3f}, in {len(values)} scans")
-    print({outcome: outcomes.count(outcome) for outcome in sorted(set(outcomes))})
+    judgements = []
+    for seed, disease in enumerate(diseases, first_seed):
+        judgements.append(judged(segmenter, *Simulated(seed, disease).scanned()))
+        print(f"  {seed}: {judgements[-1][0]}, {shown(judgements[-1][1])}", flush=True)
+    print(summary(judgements))
 
 
 @click.command()

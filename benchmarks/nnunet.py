@@ -1,7 +1,7 @@
 """Agreement and speed against the real `nnUNetv2_predict`, with a small model that nnunetv2 trains.
 
 Usage: python -m benchmarks.nnunet PYTHON [WORK]. PYTHON has nnunetv2. WORK keeps the model between runs;
-training it takes about three minutes.
+training it takes about eight minutes.
 """
 
 import json
@@ -31,14 +31,14 @@ SETTINGS = {
     "spacing": [2.0, 1.5, 1.5],
     "trainer": "nnUNetTrainerNoDA",
     "folds": ["all"],
-    "steps": 500,
+    "steps": 1200,
 }
 FULL_SIZE = (416, 512, 512)
 
 
 def trained_model(python: str, work: Path) -> Path:
     if not any(work.glob("results/*/*/fold_all/checkpoint_final.pth")):
-        pairs = (dissection_phantom(seed, SETTINGS["spacing"]) for seed in range(3))
+        pairs = (dissection_phantom(seed, SETTINGS["spacing"]) for seed in range(8))
         runpy.run_path(str(SUPPORT / "data_sets.py"))["write_nnunet"](work / "raw" / "Dataset001_Sim", pairs)
         timed([python, SUPPORT / "real_nnunet.py", work, json.dumps(SETTINGS)])
     return next(work.glob("results/*/*"))

@@ -8,6 +8,7 @@ from ctaseg.models.catalogue import find_model
 from ctaseg_training.recipes.tbad import LOCATOR, LUMENS, SPEC
 from ctaseg_training.simulation.aorta.disease import Disease
 from ctaseg_training.simulation.aorta.drawn_body import drawn_body
+from ctaseg_training.simulation.aorta.patient import Patient
 from ctaseg_training.simulation.aorta.phantom import simulated_scan
 from ctaseg_training.simulation.aorta.samples import SimulatedSamples
 
@@ -27,7 +28,8 @@ def body():
     ],
 )
 def test_each_disease_has_its_labels_and_they_match_the_picture(body, disease, present):
-    scan, labels = simulated_scan(np.random.default_rng(2), body, disease, 400, 2.0, 200)
+    rng = np.random.default_rng(2)
+    scan, labels = simulated_scan(rng, Patient(rng, body, disease, 400), 2.0, 200)
     assert np.unique(labels.array)[1:].tolist() == present
     assert np.median(scan.array[labels.array == 1]) == pytest.approx(400, abs=80)
     if 3 in present:

@@ -40,7 +40,7 @@ class Setting:
     learning_rate: float = 1e-5
 
 
-REDUCED = Setting(40, (16, 16, 24), normalised=True, steps=2500, optimiser="muon", learning_rate=2e-2)
+REDUCED = Setting(40, (16, 16, 24), normalised=True, steps=6000, optimiser="muon", learning_rate=2e-2)
 
 
 def stage(kind: str, setting: Setting) -> StageSpec:

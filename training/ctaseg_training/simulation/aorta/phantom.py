@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ctaseg.images.volume import Volume
-from ctaseg_training.simulation.aorta.anatomy import OVERHANG, Anatomy
+from ctaseg_training.simulation.aorta.anatomy import OVERHANG
 from ctaseg_training.simulation.aorta.disease import Disease
 from ctaseg_training.simulation.aorta.drawn_body import drawn_body
 from ctaseg_training.simulation.aorta.patient import Patient
@@ -13,14 +13,12 @@ from ctaseg_training.simulation.aorta.views import axial_view
 
 def simulated_scan(
     rng: np.random.Generator,
-    anatomy: Anatomy,
-    disease: Disease,
-    blood_hu: float,
+    patient: Patient,
     spacing: ArrayLike,
     width_mm: float,
 ) -> tuple[Volume, Volume]:
     """A scan in HU of the whole aorta, and its labels. `spacing` is in array order."""
-    patient = Patient(rng, anatomy, disease, blood_hu)
+    anatomy = patient.anatomy
     course = anatomy.course[OVERHANG:-OVERHANG]
     low, high = (
         max(course[:, 2].min() - 30, anatomy.heights[0]),
@@ -39,4 +37,4 @@ def dissection_phantom(
 ) -> tuple[Volume, Volume]:
     """A trunk with a dissected aorta, from code alone."""
     rng = np.random.default_rng(seed)
-    return simulated_scan(rng, drawn_body(rng), disease, 400, spacing, 280)
+    return simulated_scan(rng, Patient(rng, drawn_body(rng), disease, 400), spacing, 280)
