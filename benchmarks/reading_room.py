@@ -1,4 +1,4 @@
-"""What Slicer adds to the engine at full size: stalls, overhead, and the time of a correction.
+"""What Slicer adds to the engine: stalls, overhead, and the time of a correction.
 
 Runs a module on the test harness with the real worker. The views' pipelines run, but nothing is rendered.
 """
@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from benchmarks.speed import SEED, scan_of_size
+from benchmarks.speed import SEED, SIZES, scan_of_size
 from ctaseg.labels import Branch, Task
 from ctaseg_training.simulation.aorta.phantom import dissection_phantom
 from ctaseg_training.simulation.heart.phantom import coronary_phantom
@@ -58,7 +58,7 @@ def corrections(user: Any, task: str) -> dict[str, tuple[Any, list[Any]]]:
     return {"cut": (tools.cut, [middle]), "trace": (tools.trace, [far]), "rename": (tools.rename, [near])}
 
 
-def run(app: Any, task: str, folder: Path) -> None:
+def run(app: Any, task: str, size: str, folder: Path) -> None:
     from support.slicer_app.user import User, add_scan
 
     user = User(app, MODULES[task])
@@ -66,7 +66,7 @@ def run(app: Any, task: str, folder: Path) -> None:
 
     settings.results_folder = str(folder)
     phantom = dissection_phantom(SEED, 1.2) if task == Task.TBAD else coronary_phantom(SEED, 0.6)
-    user.select(add_scan(scan_of_size(phantom[0], Task(task), "usual")))
+    user.select(add_scan(scan_of_size(phantom[0], Task(task), size)))
     user.wait()
     watch, activity = Stopwatch(app), user.desk.activity
 
@@ -95,15 +95,16 @@ def run(app: Any, task: str, folder: Path) -> None:
 
 @click.command()
 @click.argument("tasks", nargs=-1, type=click.Choice(list(MODULES)))
-def main(tasks: tuple[str, ...]) -> None:
+@click.option("--size", default="usual", type=click.Choice(list(SIZES)))
+def main(tasks: tuple[str, ...], size: str) -> None:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "Testing"))
     from support.slicer_app.application import start
 
     for task in tasks or MODULES:
-        print(task)
+        print(f"{task}, {size}")
         with tempfile.TemporaryDirectory() as folder:
             os.environ["CTASEG_STATE"] = folder
-            run(start(), task, Path(folder))
+            run(start(), task, size, Path(folder))
             sys.modules["slicer"].mrmlScene.Clear(0)
 
 

@@ -60,23 +60,6 @@ def curved(
     return _sampled(volume, rows[:, None] + offsets[:, None] * across, order), places
 
 
-def cross_section(
-    volume: Volume,
-    points: np.ndarray,
-    position_mm: float,
-    width_mm: float = 12,
-    pixel_mm: float = 0.1,
-    order: int = 1,
-) -> np.ndarray:
-    """The plane across the vessel at an arc length. It does not twist from one position to the next."""
-    frames = _frames(points, 0.25)
-    row = np.abs(arc_lengths(frames.points) - position_mm).argmin()
-    here = Frames(
-        *(axes[[row]] for axes in (frames.points, frames.tangents, frames.normals, frames.binormals))
-    )
-    return _sampled(volume, here.planes(round(width_mm / pixel_mm) + 1, pixel_mm)[0], order)
-
-
 def _sweep(points: np.ndarray, angle: float) -> np.ndarray:
     """The sheet folds back where the vessel runs along the swept line, so angle 0 is where it does least."""
     axes = np.linalg.eigh(np.cov(points.T))[1].T

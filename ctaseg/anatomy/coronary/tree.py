@@ -73,14 +73,6 @@ class Tree:
                 sums[node] += sums[parent]
         return np.array(sums, values.dtype)
 
-    def summed_from_tips(self, values: np.ndarray) -> np.ndarray:
-        """For each node, the sum of its value and of all those downstream."""
-        sums, parents = values.tolist(), self.parents.tolist()
-        for node in range(len(self) - 1, -1, -1):
-            if parents[node] >= 0:
-                sums[parents[node]] += sums[node]
-        return np.array(sums, values.dtype)
-
     def beyond(self, node: int) -> np.ndarray:
         """Whether each node is this one or lies downstream of it."""
         return self.summed_from_inlet((np.arange(len(self)) == node).astype(int)) > 0

@@ -8,7 +8,7 @@ from ctaseg.errors import InputError
 from ctaseg.findings import Finding
 from ctaseg.images.volume import Volume
 from ctaseg.networks.runner import Model
-from ctaseg.pipelines.coronary.evidence import gather_evidence
+from ctaseg.pipelines.coronary.evidence import Evidence, gather_evidence
 from ctaseg.pipelines.coronary.follow import follow_arteries
 from ctaseg.pipelines.coronary.locate import locate, sharp_root
 from ctaseg.pipelines.coronary.native import labels_on_scan
@@ -20,6 +20,7 @@ from ctaseg.results.records import Analysis
 ATLAS_FILE = "atlas.json"  # in a model folder, replaces the bundled atlas of branch names
 THICKEST_SLICES_MM = 4.0
 LEAST_REACH_MM = 8.0
+MOST_LUMEN_ML = 60.0  # over ten times a large tree
 
 
 def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
@@ -37,6 +38,7 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         findings = list(quality_findings(scan, located, error))
     with progress.stage("segment"):
         evidence = gather_evidence(proper, located, model.stages["lumen"], progress)
+        _ensure_plausible(evidence)
         root = sharp_root(located, evidence.hu)
         followed = follow_arteries(evidence, root, located)
         if followed.reach_mm < LEAST_REACH_MM:
@@ -48,9 +50,18 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         if error != 1:  # the names come from the heart's proper shape, but no figure from a guessed spacing
             lines = [replace(line, points=line.points * [error, error, 1]) for line in analysis.centerlines]
             analysis = remeasure(stretched(analysis.labels, error), scan, lines, atlas=atlas)
-        analysis.labels = labels_on_scan(analysis.labels, evidence.sharpened, scan)
+        analysis.labels = labels_on_scan(analysis, evidence.sharpened, scan)
     analysis.findings += findings
     return analysis
+
+
+def _ensure_plausible(evidence: Evidence) -> None:
+    """Tracing a heart full of specks would take minutes, and give nonsense."""
+    if (lumen_ml := float(evidence.lumen.sum()) * evidence.hu.voxel_ml) > MOST_LUMEN_ML:
+        raise InputError(
+            f"The model takes {lumen_ml:.0f} ml of this heart for artery; a coronary tree has about 3 ml. "
+            "Use another model, or train this one longer."
+        )
 
 
 def _nothing_traced(findings: list[Finding]) -> str:

@@ -9,12 +9,14 @@ from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.resample import corners, resample_labels, sample
 from ctaseg.images.volume import Volume
 from ctaseg.labels import Branch
+from ctaseg.results.records import Analysis, Centerline
 
 WALL_CHANCE = 0.52  # lower than the cut on the fine grid, since interpolating narrows a thin tube
 
 
-def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
+def labels_on_scan(analysis: Analysis, chance: np.ndarray, scan: Volume) -> Volume:
     """On a crop of the scan. Thin arteries keep their shape only if the chance is interpolated."""
+    labels = analysis.labels
     grid = scan.crop(scan.box_around(corners(labels)))
     result = resample_labels(labels.with_array(labels.array * (labels.array == Branch.AORTIC_ROOT)), grid)
     indices = indices_of(labels.array)
@@ -38,4 +40,15 @@ def labels_on_scan(labels: Volume, chance: np.ndarray, scan: Volume) -> Volume:
     # A slice that is thicker than an artery shows it, though its middle may miss it.
     if grid.spacing.max() > 2 * labels.spacing.max():
         result.array[tuple(nearest.clip(0, np.array(grid.shape) - 1).T)] = names
+    for line in analysis.centerlines:
+        _close_along(line, result)
     return result
+
+
+def _close_along(line: Centerline, labels: Volume) -> None:
+    """A twig can slip between the scan's voxels, and the gap would later pass for an occlusion."""
+    seen = np.isfinite(line.radii[:-1] + line.radii[1:])
+    starts, ends = line.points[:-1][seen], line.points[1:][seen]
+    between = starts + np.linspace(0, 1, 5)[:, None, None] * (ends - starts)
+    voxels = np.rint(labels.to_index(between.reshape(-1, 3))).astype(int).clip(0, np.array(labels.shape) - 1)
+    labels.array[*voxels[labels.array[*voxels.T] == 0].T] = line.label

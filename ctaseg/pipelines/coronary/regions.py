@@ -22,3 +22,4 @@ class Tissue(IntEnum):
     BACKGROUND = 0
     LUMEN = 1
     PLAQUE = 2  # shows where an artery goes on when its lumen cannot be seen
+    VEIN = 3  # a thin vein looks like an artery in places, but seldom all the way

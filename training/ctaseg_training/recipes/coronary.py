@@ -54,7 +54,7 @@ def recipe(options: Options) -> Recipe:
     lessons = {
         "locate": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=1500, batch=2),
         "lumen": Lesson(
-            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=22000, batch=1, augment=as_batch
+            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=24000, batch=1, augment=as_batch
         ),
     }
     return Recipe(spec, lessons)

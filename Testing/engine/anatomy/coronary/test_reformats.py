@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ctaseg.anatomy.coronary.reformats import course_from_ostium, cross_section, curved, straightened
+from ctaseg.anatomy.coronary.reformats import course_from_ostium, curved, straightened
 from ctaseg.anatomy.curves import arc_lengths
 from ctaseg.labels import Branch
 from support.grown_trees import branch, course, usual_tree
@@ -30,10 +30,6 @@ def test_a_curved_reformat_holds_the_whole_vessel_at_its_true_length(tube, angle
     image, places = curved(tube, HELIX, angle, order=0)
     assert image[tuple(np.rint(places).astype(int).T)].all()
     assert arc_lengths(places)[-1] * 0.25 == pytest.approx(arc_lengths(HELIX)[-1], rel=0.01)
-
-
-def test_a_cross_section_has_the_lumens_area(tube):
-    assert (cross_section(tube, HELIX, 40, order=0) > 0).sum() * 0.01 == pytest.approx(4 * np.pi, rel=0.08)
 
 
 def test_a_branchs_course_runs_unbroken_from_its_ostium():

@@ -19,9 +19,7 @@ class Arteries:
     stents: Beads
 
 
-def diseased(
-    arteries: list[Centerline], burden: float, rng: np.random.Generator, severe: bool
-) -> Arteries:
+def diseased(arteries: list[Centerline], burden: float, rng: np.random.Generator, severe: bool) -> Arteries:
     """`burden` is the expected number of lesions in 100 mm of proximal artery.
 
     `severe` allows occlusions, and calcium that lines a vessel for centimetres.
@@ -62,7 +60,9 @@ def diseased(
     return Arteries(strings["lumens"], **others)
 
 
-def _deposit(lumen: np.ndarray, radii: np.ndarray, side: np.ndarray, rng: np.random.Generator, most_beads: int) -> Beads:
+def _deposit(
+    lumen: np.ndarray, radii: np.ndarray, side: np.ndarray, rng: np.random.Generator, most_beads: int
+) -> Beads:
     start = int(rng.integers(len(lumen)))
     span = slice(start, start + int(rng.integers(1, most_beads)))
     count = len(radii[span])

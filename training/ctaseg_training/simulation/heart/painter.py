@@ -40,6 +40,7 @@ class Painter:
         self.parts[Part.PERICARDIUM] += rng.uniform(-1.5, 2)  # from stout to lean
         self.height = canvas.heart_points @ patient.heart.root.axis.astype(np.float32)
         self.lumen = self._distance(Beads.joined(patient.arteries.lumens))
+        self.veins = self._distance(patient.veins)
 
     def _distance(self, beads: Beads, reach_mm: float = 0.0) -> np.ndarray | None:
         return beads.distance(self.grid, reach_mm + self.canvas.voxel_mm / 2)
@@ -140,7 +141,7 @@ class Painter:
     def _vessels(self, walls: np.ndarray | None) -> None:
         canvas, rng, protocol, arteries = self.canvas, self.rng, self.protocol, self.patient.arteries
         unevenness = canvas.noise(14, lattice=True)
-        canvas.paint(self._distance(self.patient.veins), protocol.veins * (1 + 0.12 * unevenness))
+        canvas.paint(self.veins, protocol.veins * (1 + 0.12 * unevenness))
         if walls is not None:
             canvas.paint(walls, rng.uniform(0, 70), rng.uniform(0.3, 1))
             canvas.paint(self._distance(arteries.lesions), rng.uniform(10, 120))

@@ -56,9 +56,7 @@ class Patient:
     veins: Beads
 
     @classmethod
-    def drawn(
-        cls, heart: Heart, rng: np.random.Generator, burden: float, severe: bool = False
-    ) -> "Patient":
+    def drawn(cls, heart: Heart, rng: np.random.Generator, burden: float, severe: bool = False) -> "Patient":
         """See `diseased` for `burden` and `severe`."""
         pose, grown, veins = Pose.drawn(rng), grow_tree(heart, rng), grow_veins(heart, rng)
         posed = [replace(artery, points=pose.to_scanner(artery.points)) for artery in grown.arteries]

@@ -102,10 +102,10 @@ def _place(patient: Patient, rng: np.random.Generator) -> np.ndarray:
     if kind < 0.68:
         chosen = [artery.points for artery in arteries if kind > 0.18 or artery.label in TRUNKS]
         return rng.choice(np.concatenate(chosen))
-    if kind < 0.78:
+    if kind < 0.81:
         return rng.choice(patient.veins.centres)
     near_wall = np.abs(patient.heart.solid[::4, ::4, ::4] + 1) < 9
-    if kind < 0.84:  # where the sternum, ribs and mammary arteries lie against the heart
+    if kind < 0.86:  # where the sternum, ribs and mammary arteries lie against the heart
         near_wall[:, near_wall.any(axis=(0, 2)).argmax() + 2 :] = False
     walls = np.argwhere(near_wall)
     return patient.pose.to_scanner(GRID.to_lps(4 * rng.choice(walls))[None])[0]
@@ -134,6 +134,8 @@ def _lumen_patch(patient: Patient, stage: StageSpec, rng: np.random.Generator) -
 def _lumen_target(painter: Painter) -> np.ndarray:
     """Two layers: each voxel's tissue, and whether an artery's axis passes through it."""
     target, arteries = np.zeros((2, *LUMEN_PATCH), np.uint8), painter.patient.arteries
+    if painter.veins is not None:
+        target[0][painter.veins < 0] = Tissue.VEIN
     if (lesions := arteries.lesions.distance(painter.grid, 0.0)) is not None:
         target[0][lesions < 0] = Tissue.PLAQUE
     if painter.lumen is not None:

@@ -8,7 +8,6 @@ import torch
 
 from ctaseg.images.volume import Volume
 
-BEAD_MM = 0.5
 OUTSIDE_MM = 9.0
 
 

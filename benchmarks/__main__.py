@@ -1,0 +1,32 @@
+"""Times every feature through every interface: `python -m benchmarks [small|usual|tenfold ...]`."""
+
+import subprocess
+import sys
+
+import click
+
+from benchmarks.reading_room import MODULES
+from benchmarks.speed import SIZES
+
+AT_THE_USUAL_SIZE = ("reading", "exchange", "comparing", "corrections")
+
+
+def run(benchmark: str, *arguments: str) -> None:
+    """In a process of its own, so that none finds another's caches warm."""
+    print(f"\n== {' '.join((benchmark, *arguments))}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{benchmark}", *arguments], check=True)
+
+
+@click.command()
+@click.argument("sizes", nargs=-1, type=click.Choice(list(SIZES)))
+def main(sizes: tuple[str, ...]) -> None:
+    for size in sizes or SIZES:
+        run("speed", "--size", size, "--nnunet" if size == "usual" else "--no-nnunet")
+        for task in MODULES:
+            run("reading_room", task, "--size", size)
+        for benchmark in AT_THE_USUAL_SIZE if size == "usual" else ():
+            run(benchmark)
+
+
+if __name__ == "__main__":
+    main()
