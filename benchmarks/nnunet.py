@@ -1,7 +1,7 @@
 """Agreement and speed against the real `nnUNetv2_predict`, with a small model that nnunetv2 trains.
 
 Usage: python -m benchmarks.nnunet PYTHON [WORK]. PYTHON has nnunetv2. WORK keeps the model between runs;
-training it takes about eight minutes.
+training it takes about six minutes.
 """
 
 import json
@@ -65,7 +65,6 @@ def main(python: str, work: Path) -> None:
 
     trained, scan = trained_model(python, work), full_size_scan(work)
     adding.added_models_folder = lambda: work / "models"
-    model = adding.add_model(str(trained), overwrite=True).path
     shutil.rmtree(work / "theirs", ignore_errors=True)
     predict = [
         Path(python).with_name("nnUNetv2_predict"),
@@ -79,9 +78,14 @@ def main(python: str, work: Path) -> None:
     options = ["-c", "3d_fullres", "-f", "all", "-tr", SETTINGS["trainer"], "-device", "cpu", "--disable_tta"]
     environment = runpy.run_path(str(SUPPORT / "real_nnunet.py"))["environment"](work)
     theirs = timed([*predict, *options, "-npp", "0", "-nps", "0", "--disable_progress_bar"], environment)
-    ours = timed(
-        [sys.executable, "-m", "ctaseg", "segment", "tbad", scan, "-o", work / "ours", "--model", model]
-    )
+    for coarse in (False, True):
+        print("Sparing tiles:" if coarse else "Every tile (--whole-scan):")
+        model = adding.add_model(str(trained), coarse=coarse, overwrite=True).path
+        command = [sys.executable, "-m", "ctaseg", "segment", "tbad", scan, "-o", work / "ours"]
+        compare(work, theirs, timed([*command, "--model", model]))
+
+
+def compare(work: Path, theirs: tuple[float, float], ours: tuple[float, float]) -> None:
     for clock, a, b in zip(("wall", "processor"), theirs, ours, strict=True):
         print(f"{clock} seconds: nnUNetv2_predict {a:.1f}, ctaseg segment {b:.1f}: {a / b:.1f}x")
     first, second = (

@@ -11,7 +11,7 @@ import torch
 from ctaseg.images.resample import resample_labels
 from ctaseg.images.volume import Volume
 from ctaseg.networks.runner import Stage
-from ctaseg.pipelines.nnunet.preparation import network_input, resampling_weights, turned_and_cropped
+from ctaseg.pipelines.nnunet.preparation import SLAB, network_input, resampling_weights, turned_and_cropped
 from ctaseg.pipelines.nnunet.tiles import all_tiles, blended_logits
 from ctaseg.pipelines.resizing import weighted
 from ctaseg.progress import Progress
@@ -19,7 +19,7 @@ from ctaseg.progress import Progress
 
 @torch.inference_mode()
 def predict(scan: Volume, folds: Sequence[Stage], expected: Volume | None, progress: Progress) -> Volume:
-    """Labels on a crop of the scan's grid. `expected` is a mask, on any grid, of where to start."""
+    """Labels on the scan's grid, or a crop of it. `expected` is a mask, on any grid, of where to start."""
     spec = folds[0].spec
     scan = turned_and_cropped(scan, spec.options)
     inputs = network_input(scan, spec)
@@ -81,15 +81,20 @@ def _on_scan(
     logits: torch.Tensor, scan: Volume, matrices: list[np.ndarray], options: dict[str, Any]
 ) -> Volume:
     """Interpolates the logits, not the labels, and only where there is something."""
-    rough = Volume(_labels(logits, options).numpy(), np.eye(4))
-    source = rough.occupied_box(margin_mm=3)
-    if not rough.array[source].size:
-        return scan.with_array(np.zeros(scan.shape, np.uint8))
-    rows = [
-        np.flatnonzero(matrix[:, span].sum(axis=1) > 0.5)
-        for matrix, span in zip(matrices, source, strict=True)
-    ]
-    target = tuple(slice(int(used[0]), int(used[-1]) + 1) for used in rows)
-    parts = [matrix[to, span] for matrix, to, span in zip(matrices, target, source, strict=True)]
-    labels = _labels((weighted(channel[source].contiguous(), parts) for channel in logits), options)
-    return scan.crop(target).with_array(labels.numpy())
+    rough, labels = _labels(logits, options).numpy(), np.zeros(scan.shape, np.uint8)
+    for first in range(0, len(labels), SLAB):
+        across = matrices[0][first : first + SLAB]
+        used = _span(across.any(axis=0))
+        source = (used, *Volume(rough[used], np.eye(4)).occupied_box(margin_mm=3)[1:])
+        if rough[source].size:
+            within = [matrix[:, span] for matrix, span in zip(matrices[1:], source[1:], strict=True)]
+            target = [_span(matrix.sum(axis=1) > 0.5) for matrix in within]
+            parts = [across[:, used], *(matrix[to] for matrix, to in zip(within, target, strict=True))]
+            channels = (weighted(channel[source].contiguous(), parts) for channel in logits)
+            labels[first : first + SLAB, *target] = _labels(channels, options).numpy()
+    return scan.with_array(labels)
+
+
+def _span(flags: np.ndarray) -> slice:
+    rows = np.flatnonzero(flags)
+    return slice(int(rows[0]), int(rows[-1]) + 1)

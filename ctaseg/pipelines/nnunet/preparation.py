@@ -1,6 +1,6 @@
 """From a scan to an nnU-Net's input, by the rules that it was trained with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ctaseg.models.spec import StageSpec
 from ctaseg.pipelines.resizing import as_tensor, axis_weights, resized_grid, weighted
 
 ANISOTROPY = 3  # beyond this ratio of spacings, the coarse axis is resampled by its own rule
+SLAB = 16  # slices that are resampled at once; whole scans in float32 cost seconds of fresh memory
 
 
 def turned_and_cropped(scan: Volume, options: dict[str, Any]) -> Volume:
@@ -27,21 +28,30 @@ def turned_and_cropped(scan: Volume, options: dict[str, Any]) -> Volume:
 
 def network_input(scan: Volume, spec: StageSpec) -> Volume:
     shape = np.maximum(np.round(scan.spacing / spec.spacing * scan.shape), 1).astype(int).tolist()
-    values = _normalised(as_tensor(scan.array).add_(spec.options["offset_hu"]), spec.options["intensity"])
-    low, high = values.aminmax()
-    matrices = resampling_weights(
+    across, *within = resampling_weights(
         scan.shape, shape, (scan.spacing, spec.spacing), spec.options["input_orders"]
     )
-    return resized_grid(scan, shape).with_array(weighted(values, matrices).clamp_(low, high).numpy())
+    normalised = _normaliser(scan.array, spec.options)
+    slabs = np.array_split(scan.array, -(-len(scan.array) // SLAB))
+    planes = torch.cat([weighted(normalised(slab), [np.eye(len(slab)), *within]) for slab in slabs])
+    values = weighted(planes, [across, *map(np.eye, shape[1:])])
+    low, high = normalised(np.array([scan.array.min(), scan.array.max()]))
+    return resized_grid(scan, shape).with_array(values.clamp_(low, high).numpy())
 
 
-def _normalised(values: torch.Tensor, rule: dict[str, Any]) -> torch.Tensor:
-    if rule["scheme"] == "ct":
-        return values.clamp_(rule["low"], rule["high"]).sub_(rule["mean"]).div_(rule["deviation"])
-    if rule["scheme"] == "z-score":
-        deviation, mean = torch.std_mean(values)
-        return values.sub_(mean).div_(deviation)
-    return values
+def _normaliser(hu: np.ndarray, options: dict[str, Any]) -> Callable[[np.ndarray], torch.Tensor]:
+    """For any part of this scan."""
+    rule, offset = options["intensity"], options["offset_hu"]
+    if rule["scheme"] != "ct":
+        mean, deviation = (hu.mean() + offset, hu.std()) if rule["scheme"] == "z-score" else (0, 1)
+        rule = {"low": -np.inf, "high": np.inf, "mean": float(mean), "deviation": float(deviation)}
+    return lambda part: (
+        as_tensor(part)
+        .add_(offset)
+        .clamp_(rule["low"], rule["high"])
+        .sub_(rule["mean"])
+        .div_(rule["deviation"])
+    )
 
 
 def resampling_weights(
