@@ -49,8 +49,7 @@ class Stage:
 
     def logits(self, inputs: torch.Tensor) -> torch.Tensor:
         """For a batch [n, channels, z, y, x] that is ready for the network."""
-        outputs = self._network(inputs.to(self.device, self._dtype, memory_format=self._layout))
-        return outputs[:, : len(self.spec.classes)].float()  # further channels only served the training
+        return self._network(inputs.to(self.device, self._dtype, memory_format=self._layout)).float()
 
     def inputs(self, hu: np.ndarray, blood_hu: float) -> torch.Tensor:
         values = torch.from_numpy(np.ascontiguousarray(hu, np.float32)).to(self.device)
@@ -66,14 +65,19 @@ class Stage:
         overlap: float = 0.2,
         wanted: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Probabilities [classes, z, y, x] for a volume of any size at the stage's spacing."""
+        """Probabilities [classes, z, y, x] for a volume of any size at the stage's spacing.
+
+        Outputs beyond the classes follow them, as logits.
+        """
         sizes = zip(hu.shape, self._tile, self._multiple, strict=True)
         tile = [ceil(min(size, edge) / multiple) * multiple for size, edge, multiple in sizes]
         inputs = self.inputs(hu, blood_hu)
         logits = tiled_logits(
             self.logits, inputs, tile, overlap=overlap, batch=self.batch, progress=progress, wanted=wanted
         )
-        return probabilities(logits, 0).cpu().numpy()
+        classes = len(self.spec.classes)
+        logits[:classes] = probabilities(logits[:classes], 0)
+        return logits.cpu().numpy()
 
     @torch.inference_mode()
     def predict_patches(self, hu: np.ndarray, *, blood_hu: float = 1.0) -> np.ndarray:

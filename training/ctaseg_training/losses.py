@@ -4,6 +4,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ctaseg.labels import Lumen
+from ctaseg.pipelines.dissection.straighten import FLAP_LOGIT
 
 
 def dice_cross_entropy(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
@@ -29,7 +30,5 @@ def lumens_and_flap(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
         meeting = (true & false.roll(1, axis)) | (false & true.roll(1, axis))
         flap |= meeting | meeting.roll(-1, axis)
     lumens, found = logits.movedim(1, 0).contiguous().split([logits.shape[1] - 1, 1])
-    flap_loss = binary_cross_entropy_with_logits(
-        found[0].float() - 4, flap.float()
-    )  # the offset: flaps are rare
+    flap_loss = binary_cross_entropy_with_logits(found[0].float() + FLAP_LOGIT, flap.float())
     return dice_cross_entropy(lumens.movedim(0, 1), target) + 25 * flap_loss

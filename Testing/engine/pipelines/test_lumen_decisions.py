@@ -18,7 +18,8 @@ def decided(labels, sureness):
     chances = np.moveaxis(np.eye(4)[labels], -1, 0)
     chances[2] *= sureness
     chances[1] += (labels == 2) * (1 - sureness)
-    result, findings = decide_lumens(Straightened(FRAMES, 1.4, chances))
+    flap = 0.9 * ((labels != np.roll(labels, 1, 2)) & (labels > 0) & (np.roll(labels, 1, 2) > 0))
+    result, findings = decide_lumens(Straightened(FRAMES, 1.4, chances, flap))
     return labels_of(result.chances), [finding.code for finding in findings]
 
 
@@ -28,3 +29,11 @@ def test_an_unsure_false_lumen_is_named_but_not_labelled(sureness, label, codes)
     labels[20:40, 8:24, 16:24] = 2
     found, findings = decided(labels, sureness=sureness)
     assert (found[30, 16, 20], findings) == (label, codes)
+
+
+def test_where_the_network_is_unsure_each_side_of_the_flap_keeps_its_lumen():
+    labels, sureness = tube(), np.full((80, 1, 1), 0.98)
+    labels[:, 8:24, 16:24] = 2
+    sureness[30:50] = 0.4
+    found, _ = decided(labels, sureness)
+    assert (found[40, 16, 12], found[40, 16, 20]) == (1, 2)

@@ -8,6 +8,7 @@ from scipy import ndimage
 from ctaseg.anatomy.aorta.course import ascending_part
 from ctaseg.findings import Finding, Severity
 from ctaseg.labels import Lumen
+from ctaseg.pipelines.dissection.sides import settle_sides
 from ctaseg.pipelines.dissection.straighten import Straightened
 
 SURE = 0.9
@@ -28,7 +29,13 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     outer = false + thrombus
     suspect = outer > np.maximum(true, background)
     kept, doubtful = _split_by_core(suspect, outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
-    if not _is_convincing(kept & suspect, outer, straightened.step_mm):
+    if _is_convincing(kept & suspect, outer, straightened.step_mm):
+        settle_sides(true, false, straightened.flap)
+        # What the network is sure of stays false lumen, even where it cannot see the flap.
+        _move(true, false, kept & (outer > SURE))
+        settled = false + thrombus > np.maximum(true, background)
+        kept, _ = _split_by_core(settled, outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+    else:
         kept, doubtful = np.zeros_like(kept), suspect
     _move(false, true, ~kept)
     _move(thrombus, background, ~kept)

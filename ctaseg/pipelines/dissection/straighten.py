@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, special
 
 from ctaseg.anatomy.aorta.course import extended
 from ctaseg.anatomy.aorta.sections import WIDEST_MM, central_part, centroids, pixel_offsets, recentred
@@ -15,6 +15,7 @@ from ctaseg.networks.runner import Stage
 from ctaseg.progress import Progress
 
 OVERSHOOT_MM = 20.0  # the network, not the coarse mask, decides where the aorta ends
+FLAP_LOGIT = -4.0  # added to the network's last output, since flaps are rare
 _MARGIN_MM = 4.0
 _MOST_LOOKS = 9
 _NARROWEST_MM2 = 150.0  # an iliac artery is narrower
@@ -25,6 +26,7 @@ class Straightened:
     frames: Frames
     pixel_mm: float
     chances: np.ndarray  # [classes, sections, size, size]
+    flap: np.ndarray  # the chance of the flap in each voxel
 
     @cached_property
     def aorta(self) -> np.ndarray:
@@ -104,4 +106,5 @@ class Straightener:
             )
             for turn in range(turns)
         ]
-        return Straightened(frames, pixel_mm, np.mean(views, axis=0))
+        outputs = np.mean(views, axis=0)
+        return Straightened(frames, pixel_mm, outputs[:-1], special.expit(outputs[-1] + FLAP_LOGIT))

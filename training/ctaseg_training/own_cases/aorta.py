@@ -117,10 +117,9 @@ def lessons(spec: ModelSpec, cases: list[Case], simulated_share: float, steps: i
     axial = Mixed(real.axial, partial(_simulated, "axial", locate, AXIAL_PATCH), simulated_share)
     sections = partial(_simulated, "straightened", lumens, (SECTIONS, *lumens.tile[1:]))
     straightened = Mixed(real.straightened, sections, simulated_share)
-    loss = lumens_and_flap if lumens.architecture["classes"] > len(lumens.classes) else dice_cross_entropy
     return {
         "locate": Lesson(
             axial, dice_cross_entropy, steps // 3 if steps > SHORT_RUN else steps, 2, augment=Augmentation()
         ),
-        "lumens": Lesson(straightened, loss, steps, 4, augment=Augmentation()),
+        "lumens": Lesson(straightened, lumens_and_flap, steps, 4, augment=Augmentation()),
     }
