@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 RESEARCH_USE = "For research use. Not a medical device."
 
@@ -19,6 +20,10 @@ class Finding:
     code: str  # stable, for programs: "ascending-aorta-involved"
     severity: Severity
     message: str  # whole sentences, for people; never a patient identifier
+
+    @classmethod
+    def from_json(cls, content: dict[str, str]) -> Self:
+        return cls(content["code"], Severity(content["severity"]), content["message"])
 
 
 def most_severe_first(findings: list[Finding]) -> list[Finding]:

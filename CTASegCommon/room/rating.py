@@ -30,9 +30,8 @@ class Rater:
     @property
     def sides(self) -> list[Layer]:
         sides = self._desk.case.sides if self._desk.case else []
-        return (
-            [] if self._desk.blinded and len(sides) < 2 else sides
-        )  # one method alone would give itself away
+        # One method alone would give itself away.
+        return [] if self._desk.blinded and len(sides) < 2 else sides
 
     @property
     def labels(self) -> list[int]:

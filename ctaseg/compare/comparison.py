@@ -98,10 +98,8 @@ def compare(ours: Analysis, theirs: Analysis, task: Task) -> Comparison:
 def _pair(ours: Analysis, theirs: Analysis, task: Task) -> Pair:
     if ours.labels.same_grid(theirs.labels) or ours.labels.array.any():
         return Pair.of(ours.labels, theirs.labels, task)
-    nothing = theirs.labels.with_array(np.broadcast_to(np.uint8(0), theirs.labels.shape))
-    return Pair.of(
-        nothing, theirs.labels, task
-    )  # the grid of bare centerlines may be too coarse for their mask
+    # The grid of bare centerlines may be too coarse for their mask.
+    return Pair.of(theirs.labels.emptied(), theirs.labels, task)
 
 
 def _row(structure: Structure, pair: Pair, courses: tuple[list[Course], list[Course]]) -> Row:

@@ -9,9 +9,9 @@ import cc3d
 import numpy as np
 from scipy.spatial import KDTree
 
-from ctaseg.compare.metrics import point_tree, surface_points, voxels_of
 from ctaseg.compare.pair import Pair, label_name
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_of, point_tree, surface_points
 from ctaseg.labels import Task
 
 RIND_MM = {Task.CORONARY: 1.0, Task.TBAD: 2.0}
@@ -53,7 +53,7 @@ def mask_disagreements(pair: Pair, task: Task) -> list[Disagreement]:
     def far_from(side: int, value: int, points: np.ndarray) -> np.ndarray:
         return np.isinf(surface(side, value).query(points, distance_upper_bound=rind, workers=-1)[0])
 
-    voxels = voxels_of(pair.ours.array != pair.theirs.array)
+    voxels = indices_of(pair.ours.array != pair.theirs.array)
     codes = pair.ours.array[tuple(voxels.T)].astype(int) * 256 + pair.theirs.array[tuple(voxels.T)]
     found = []
     for code in np.unique(codes):

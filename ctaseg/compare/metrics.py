@@ -8,9 +8,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
-from scipy.spatial import KDTree
 
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import point_tree, surface_points
 
 
 def dice(first: np.ndarray, second: np.ndarray) -> float:
@@ -52,33 +52,6 @@ def cl_dice(first: np.ndarray, second: np.ndarray) -> float:
         return dice(first, second)
     shares = [_share_of_skeleton(first, second), _share_of_skeleton(second, first)]
     return 2 * shares[0] * shares[1] / sum(shares) if sum(shares) else 0.0
-
-
-def surface_points(mask: Volume) -> np.ndarray:
-    """The LPS centres of the voxels with a face to the outside."""
-    mask = mask.with_array(mask.array.astype(bool, copy=False))
-    mask = mask.crop(mask.occupied_box())
-    solid = mask.array
-    inner = solid[1:-1, 1:-1, 1:-1].copy()
-    for axis in range(3):
-        for side in (slice(2, None), slice(-2)):
-            inner &= solid[tuple(side if other == axis else slice(1, -1) for other in range(3))]
-    surface = solid.copy()
-    surface[1:-1, 1:-1, 1:-1] ^= inner
-    return mask.to_lps(voxels_of(surface))
-
-
-def voxels_of(mask: np.ndarray) -> np.ndarray:
-    """As `np.argwhere`, which is ten times slower in 3D."""
-    return (
-        np.stack(np.unravel_index(np.flatnonzero(mask), mask.shape), axis=-1)
-        if mask.size
-        else np.empty((0, 3), int)
-    )
-
-
-def point_tree(points: np.ndarray) -> KDTree:
-    return KDTree(points, balanced_tree=False)  # far quicker to build on a lattice
 
 
 def _share_of_skeleton(mask: np.ndarray, other: np.ndarray) -> float:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ctaseg.compare.comparison import Comparison, compare
 from ctaseg.errors import InputError
 from ctaseg.findings import Finding, Severity, most_severe_first
@@ -61,7 +59,7 @@ def _completed(placement: Placement, results: list[Result]) -> Placement:
     labels = results[0].labels
     if placement.scan:
         ensure_source_of(results[0], placement.scan.volume)
-    grid = labels.with_array(np.broadcast_to(np.uint8(0), labels.shape))
+    grid = labels.emptied()
     return replace(placement, task=results[0].task, scan=placement.scan or Scan(grid, [], results[0].source))
 
 

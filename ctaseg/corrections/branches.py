@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.branches import with_names
 from ctaseg.anatomy.curves import arc_lengths
-from ctaseg.corrections.correction import Correction, indices_in, nearest_place
+from ctaseg.corrections.correction import Correction, nearest_place
 from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_in
 from ctaseg.labels import LABELS, Branch, Task
 from ctaseg.results.records import Centerline
 

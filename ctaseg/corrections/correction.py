@@ -51,9 +51,3 @@ def nearest_place(centerlines: Sequence[Centerline], point: ArrayLike) -> tuple[
     ]
     index = int(np.argmin(outside))
     return index, rows[index], float(outside[index])
-
-
-def indices_in(mask: np.ndarray, box: Box) -> np.ndarray:
-    """The indices [n, 3], in the whole array, of a mask that covers `box`."""
-    along = np.unravel_index(np.flatnonzero(mask), mask.shape) if mask.size else np.zeros((3, 0), int)
-    return np.array([column + side.start for column, side in zip(along, box, strict=True)]).T

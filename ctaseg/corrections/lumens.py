@@ -6,19 +6,19 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
-from scipy.spatial import KDTree
 
-from ctaseg.anatomy.curves import arc_lengths, unit
-from ctaseg.corrections.correction import Correction, indices_in, nearest_place
+from ctaseg.anatomy.aorta.positions import positions_along
+from ctaseg.anatomy.curves import arc_lengths
+from ctaseg.corrections.correction import Correction, nearest_place
 from ctaseg.errors import InputError
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_in
 from ctaseg.labels import Lumen
 from ctaseg.results.records import Centerline
 
 _AORTA_REACH_MM = 50.0  # from the centerline to the wall of the largest aneurysm
 _CLICK_REACH_MM = 25.0
-_BLOCK_MM = 3.0
 _FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
 _AROUND = np.vstack([_FACES, list(product((-1, 1), repeat=3))])
 
@@ -103,32 +103,9 @@ def _stretch(
     box = labels.box_around(points[first : last + 1], _AORTA_REACH_MM)
     crop = labels.array[box]
     indices = indices_in((crop == values[0]) | (crop == values[1]), box)
-    positions, lengths = _positions(labels, indices, centerlines, index), arc_lengths(points)
+    others = [line.points for line in centerlines if line is not centerlines[index]]
+    positions, lengths = positions_along(points, labels, indices, others), arc_lengths(points)
     # A click at an end of the centerline means the aorta's end, which may lie a little farther.
     low, high = lengths[first] - 30 * (first == 0), lengths[last] + 30 * (last == len(points) - 1)
     between = (positions >= low) & (positions <= high)
     return indices[between], (positions[between] - lengths[first]).clip(0, lengths[last] - lengths[first])
-
-
-def _positions(
-    labels: Volume, indices: np.ndarray, centerlines: Sequence[Centerline], index: int
-) -> np.ndarray:
-    """Each voxel's arc length along one centerline; NaN if another is nearer. Blocks share their search."""
-    strides = np.maximum(np.round(_BLOCK_MM / labels.spacing), 1).astype(int)
-    shape = np.array(labels.shape) // strides + 1
-    blocks = np.ravel_multi_index(
-        [column // stride for column, stride in zip(indices.T, strides, strict=True)], shape
-    )
-    used = np.flatnonzero(np.bincount(blocks))
-    centres = labels.to_lps((np.stack(np.unravel_index(used, shape), axis=1) + 0.5) * strides - 0.5)
-    own = centerlines[index].points
-    gaps, nearest = KDTree(own).query(centres)
-    elsewhere = KDTree(np.concatenate([line.points for line in centerlines])).query(centres)[0] < gaps - 1e-6
-    tangents = unit(np.gradient(own, axis=0))[nearest]
-    offsets = arc_lengths(own)[nearest] + ((labels.affine[:3, 3] - own[nearest]) * tangents).sum(axis=1)
-    slopes, row_of = tangents @ labels.affine[:3, :3], np.zeros(shape.prod(), np.int32)
-    row_of[used] = np.arange(len(used))
-    rows = row_of[blocks]
-    return sum(
-        (slopes[:, a][rows] * indices[:, a] for a in range(3)), np.where(elsewhere, np.nan, offsets)[rows]
-    )

@@ -6,13 +6,12 @@ The search spreads like a wave and looks only at the voxels that it reaches, so 
 from itertools import product
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ctaseg.anatomy.curves import unit
-from ctaseg.corrections.correction import indices_in
 from ctaseg.errors import InputError
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_in, point_tree
 
 LONGEST_GAP_MM = 12.0
 FAINTEST_HU = 50.0  # of an artery over its surroundings
@@ -78,9 +77,7 @@ class _Wave:
         points = self._points(self._cells[rows])
         box = self._labels.box_around(points, LONGEST_GAP_MM)
         labelled = self._labels.to_lps(indices_in(self._labels.array[box] > 0, box))
-        gaps, nearest = KDTree(labelled, balanced_tree=False).query(
-            points, distance_upper_bound=LONGEST_GAP_MM
-        )
+        gaps, nearest = point_tree(labelled).query(points, distance_upper_bound=LONGEST_GAP_MM)
         best = (self._spent[rows] + 40 * gaps).argmin()
         if np.isinf(gaps[best]):
             raise InputError(

@@ -13,6 +13,7 @@ from ctaseg.images.resample import resample_labels
 from ctaseg.imports.dicom_values import patient_of
 from ctaseg.imports.source import read_source_slices
 from ctaseg.labels import LABELS
+from ctaseg.names import folded
 from ctaseg.results.origin import probe, state_folder
 from ctaseg.scans import Scan, check_scan
 
@@ -25,7 +26,7 @@ def write_training_case(job: Job, folder: Path) -> None:
     result, scan = job.result, check_scan(job.scan).volume
     standard = scan.standard()
     scan_key = hashlib.sha256(repr(probe(standard, standard)).encode()).hexdigest()[:12]
-    patient = " ".join((job.patient or "").casefold().split()) or _patient_id(job.scan)
+    patient = folded(job.patient or "") or _patient_id(job.scan)
     case = folder / f"training-case-{result.task}-{scan_key}"
     write_image(scan, case / SCAN)
     labels = result.labels if result.labels.same_grid(scan) else resample_labels(result.labels, scan)

@@ -82,6 +82,10 @@ class Volume:
     def with_array(self, array: np.ndarray) -> "Volume":
         return Volume(array, self.affine)
 
+    def emptied(self) -> "Volume":
+        """The grid alone, which takes no memory."""
+        return self.with_array(np.broadcast_to(np.uint8(0), self.shape))
+
     def crop(self, box: Box) -> "Volume":
         """A view of part of the array, in the same place. The slices may have steps."""
         starts, _, steps = zip(*(s.indices(n) for s, n in zip(box, self.shape, strict=True)), strict=True)

@@ -59,9 +59,8 @@ class Stack:
         elif len(self._levels) > 1:
             gap = float(np.diff(self._levels).mean())
         first, last = corners[heights.argmin()], corners[heights.argmax()]
-        along = (
-            (last - first) / np.ptp(heights) if len(own) > 1 else self._normal
-        )  # aslant with a tilted gantry
+        # Aslant with a tilted gantry.
+        along = (last - first) / np.ptp(heights) if len(own) > 1 else self._normal
         if np.abs((corners - first) - np.outer(heights - heights.min(), along)).max() > 0.1:
             along = self._normal  # each slice has a crop of its own
         affine = np.eye(4)

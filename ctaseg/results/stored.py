@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ import numpy as np
 
 from ctaseg import __version__
 from ctaseg.errors import InputError
-from ctaseg.findings import RESEARCH_USE, Finding, Severity
+from ctaseg.findings import RESEARCH_USE, Finding
 from ctaseg.images.volume import Volume
 from ctaseg.labels import Task
+from ctaseg.names import file_name, folded
 from ctaseg.results.records import Centerline, Result
 
 FORMAT_VERSION = 1
@@ -23,12 +23,8 @@ _CORRECTED = "corrected"
 
 def corrected_folder(folder: Path, reader: str = "") -> Path:
     """Where a reader's corrections of the result in `folder` are kept. It is a result folder itself."""
-    name = " ".join(reader.casefold().split())
-    if not name:
-        return folder / _CORRECTED
-    # The hash keeps apart names that differ only in what a file name cannot hold.
-    readable = re.sub(r"\W+", "-", name).strip("-")[:24]
-    return folder / f"{_CORRECTED}-{readable}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    name = folded(reader)
+    return folder / (f"{_CORRECTED}-{file_name(name, letters=24, digits=6)}" if name else _CORRECTED)
 
 
 def corrected_folders(folder: Path) -> list[Path]:
@@ -75,7 +71,7 @@ def result_from_record(record: dict[str, Any]) -> Result:
         labels=Volume.from_ijk_to_lps(empty, record["grid"]["ijk_to_lps"]),
         centerlines=[centerline_from_json(line) for line in record["centerlines"]],
         measurements=record["measurements"],
-        findings=[Finding(f["code"], Severity(f["severity"]), f["message"]) for f in record["findings"]],
+        findings=list(map(Finding.from_json, record["findings"])),
         task=Task(record["task"]),
         **{name: record[name] for name in ("model", "device", "seconds", "source", "corrected")},
     )

@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ctaseg.errors import InputError
+from ctaseg.names import file_name, folded
 from ctaseg.review.ratings import Rating, Score, newest, ratings_from_json
-from ctaseg.review.stored import file_name, folded, store
+from ctaseg.review.stored import store
 
 ENDING = ".ratings.json"
 

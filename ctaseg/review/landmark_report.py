@@ -6,9 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
-from ctaseg.anatomy.curves import arc_lengths, evenly_spaced, unit
+from ctaseg.anatomy.aorta.positions import positions_along
+from ctaseg.anatomy.curves import arc_lengths, evenly_spaced
 from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_of
 from ctaseg.labels import LABELS, Lumen, Task
 from ctaseg.review.landmarks import BRANCHES, Landmark, Landmarks, placed
 from ctaseg.review.tables import NONE, TextTable, shown
@@ -17,7 +19,6 @@ from ctaseg.review.zones import Zone, zone_at, zones_between
 REACH_MM = 15.0  # a landmark further than this from the segmented aorta is a slip
 OPENING_MM = 2.5  # lumen this much beyond the nearest still lies in a branch's opening
 SHARED = 0.25  # a lumen with this share of the opening feeds the branch
-_BLOCK = 4
 _NAMES = {lumen: LABELS[Task.TBAD][lumen].name for lumen in Lumen}
 
 
@@ -61,9 +62,9 @@ def _tear(landmarks: Landmarks, positions: dict[Landmark, float], zones: list[Zo
 def _zone_volumes(zones: list[Zone], labels: Volume, course: np.ndarray) -> list[dict[str, Any]]:
     """Each voxel belongs to the zone of its nearest centerline point, so the zones add up to the whole."""
     labels = labels.crop(labels.occupied_box())
-    voxels = np.nonzero(labels.array)
-    zone_of = np.searchsorted([zone.end_mm for zone in zones[:-1]], _positions(labels, voxels, course))
-    values = labels.array[voxels]
+    voxels = indices_of(labels.array)
+    zone_of = np.searchsorted([zone.end_mm for zone in zones[:-1]], positions_along(course, labels, voxels))
+    values = labels.array[*voxels.T]
     counts = {lumen: np.bincount(zone_of[values == lumen], minlength=len(zones)) for lumen in Lumen}
     return [
         {
@@ -74,21 +75,6 @@ def _zone_volumes(zones: list[Zone], labels: Volume, course: np.ndarray) -> list
         }
         for index, zone in enumerate(zones)
     ]
-
-
-def _positions(labels: Volume, voxels: tuple[np.ndarray, ...], course: np.ndarray) -> np.ndarray:
-    """Arc lengths. A block of voxels shares one search, and each voxel is projected on the tangent there."""
-    shape = [size // _BLOCK + 1 for size in labels.shape]
-    block_of = np.ravel_multi_index([along // _BLOCK for along in voxels], shape)
-    used = np.bincount(block_of) > 0
-    centres = np.column_stack(np.unravel_index(np.flatnonzero(used), shape)) * _BLOCK + (_BLOCK - 1) / 2
-    nearest = KDTree(course).query(labels.to_lps(centres))[1][(np.cumsum(used) - 1)[block_of]]
-    tangents = unit(np.gradient(course, axis=0))
-    at_origin = arc_lengths(course) + ((labels.affine[:3, 3] - course) * tangents).sum(axis=1)
-    slopes = (tangents @ labels.affine[:3, :3]).T
-    return at_origin[nearest] + sum(
-        slope[nearest] * along for slope, along in zip(slopes, voxels, strict=True)
-    )
 
 
 def landmark_tables(measured: dict[str, Any]) -> list[TextTable]:

@@ -7,7 +7,8 @@ from enum import StrEnum
 
 from ctaseg.errors import InputError
 from ctaseg.labels import LABELS, RATED_BRANCHES, Lumen, Task
-from ctaseg.review.stored import folded, parsed, versioned
+from ctaseg.names import folded
+from ctaseg.review.stored import parsed, versioned
 
 OURS, THEIRS = "CTASeg", "syngo.via"
 BEST = 7  # no error; each error costs a point, down to 0 for seven or more

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ctaseg.atomic import replacing
 from ctaseg.errors import InputError
+from ctaseg.names import folded
 from ctaseg.review.cases import natural_order
 from ctaseg.review.ratings import OURS, THEIRS, Mark, Rating, Score
 from ctaseg.review.statistics import STRUCTURES
-from ctaseg.review.stored import FORMAT_VERSION, folded
+from ctaseg.review.stored import FORMAT_VERSION
 
 NAMES = ("reader", "case", "method", "structure")
 NEEDED = (*NAMES, "score")

@@ -8,9 +8,9 @@ import numpy as np
 
 from ctaseg.errors import InputError
 from ctaseg.labels import LABELS
+from ctaseg.names import folded
 from ctaseg.review.agreement import Agreement, agreement
 from ctaseg.review.ratings import OURS, Mark, Rating, Score, newest
-from ctaseg.review.stored import folded
 
 ALPHA = 0.05
 STRUCTURES = [label.name for table in LABELS.values() for label in table.values()]

@@ -1,9 +1,6 @@
-"""What the files of a review share: a format version, and names that are safe on every file system."""
+"""What the files of a review share: a format version, and a message for what is damaged."""
 
-import hashlib
 import json
-import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,17 +10,6 @@ from ctaseg.atomic import write_json
 from ctaseg.errors import InputError
 
 FORMAT_VERSION = 1
-
-
-def folded(name: str) -> str:
-    """The form in which two spellings of one name are equal."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def file_name(name: str) -> str:
-    """Readable, and different for different names even where the file system ignores letter case."""
-    readable = re.sub(r"\W+", "-", name).strip("-")[:30]
-    return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 def versioned(content: dict[str, Any]) -> dict[str, Any]:

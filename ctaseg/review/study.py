@@ -8,10 +8,11 @@ from typing import Self
 
 from ctaseg.errors import InputError
 from ctaseg.labels import Task
+from ctaseg.names import file_name, folded
 from ctaseg.review.book import RatingBook
 from ctaseg.review.cases import STUDY_FILE, Case, find_cases
 from ctaseg.review.ratings import OURS, THEIRS
-from ctaseg.review.stored import file_name, folded, parsed, store
+from ctaseg.review.stored import parsed, store
 
 PLACE_FILE = "place.json"
 

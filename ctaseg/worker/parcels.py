@@ -16,11 +16,6 @@ from ctaseg.results.records import Result
 from ctaseg.results.stored import FORMAT_VERSION, record_of, result_from_record
 
 
-def empty_like(volume: Volume) -> Volume:
-    """The grid alone, which takes no memory."""
-    return volume.with_array(np.broadcast_to(np.uint8(0), volume.shape))
-
-
 @dataclass(frozen=True, eq=False)
 class Voxels:
     """The labelled voxels of a grid. Vessels fill under a hundredth of a scan, so a list is small."""
@@ -98,7 +93,7 @@ class Parcel:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        return cls(replace(result, labels=empty_like(result.labels)), Voxels.of(result.labels, result.labels))
+        return cls(replace(result, labels=result.labels.emptied()), Voxels.of(result.labels, result.labels))
 
     def unpacked(self) -> Result:
         return replace(self.result, labels=self.voxels.whole(self.result.labels))

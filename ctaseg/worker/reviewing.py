@@ -12,7 +12,7 @@ from ctaseg.labels import Task
 from ctaseg.progress import Progress
 from ctaseg.results.records import Result
 from ctaseg.worker.correcting import measured
-from ctaseg.worker.parcels import Parcel, empty_like
+from ctaseg.worker.parcels import Parcel
 from ctaseg.worker.scans import Reference, load_scan
 from ctaseg.worker.surfaces import reply_with
 
@@ -65,7 +65,7 @@ def compare(progress: Progress, ours: str, theirs: str, names: list[str], into: 
     own = Parcel.read(ours).unpacked()
     found = comparison.compare(own, Parcel.read(theirs).unpacked(), own.task)
     agreement = found.agreement()
-    labels = resample_labels(agreement, own.labels) if agreement else empty_like(own.labels)
+    labels = resample_labels(agreement, own.labels) if agreement else own.labels.emptied()
     columns = ("name", *(_COLUMNS[own.task] if agreement else _COLUMNS_WITHOUT_MASK))
     rows = [{key: row[key] for key in columns} for row in found.to_json()["rows"]]
     return reply_with(Parcel.of(Result(labels, task=own.task)), into) | {

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ctaseg.findings import Finding, Severity
+from ctaseg.findings import Finding
 from ctaseg.images.volume import Volume
 from ctaseg.scans import Scan, check_scan
 from ctaseg.scans.records import File
@@ -50,9 +50,7 @@ def load_scan(reference: Reference, *, checked: bool = True, dicom: bool = False
 def _read(reference: Reference) -> Scan:
     # Read, not mapped: Windows could not delete a mapped file.
     array = np.fromfile(reference["file"], reference["dtype"]).reshape(reference["shape"])
-    findings = [
-        Finding(f["code"], Severity(f["severity"]), f["message"]) for f in reference.get("findings", [])
-    ]
+    findings = list(map(Finding.from_json, reference.get("findings", [])))
     description = reference.get("description") or {"format": "image"}
     return Scan(Volume(array, np.array(reference["affine"])), findings, description)
 

@@ -13,6 +13,7 @@ import psutil
 from ctaseg import __version__
 from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
+from ctaseg.names import readable
 from ctaseg.progress import Progress
 from ctaseg.results.folder import read_result, write_report, write_result
 from ctaseg.results.origin import ensure_source_of, remember_source
@@ -101,8 +102,7 @@ def _own_folder(results: Path, name: str, scan: Volume, segmenter: "Segmenter") 
         ).encode()
     )
     key = digest.hexdigest()[:12]
-    readable = re.sub(r"\W+", "-", name).strip("-")[:30]
-    return next(results.glob(f"*-{key}"), results / f"{readable or 'scan'}-{key}")
+    return next(results.glob(f"*-{key}"), results / f"{readable(name) or 'scan'}-{key}")
 
 
 def _stored_result(folder: Path, scan: Volume, task: str) -> Result:

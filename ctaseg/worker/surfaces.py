@@ -4,22 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import (
-    vtkFlyingEdges3D,
     vtkTriangleMeshPointNormals,
-    vtkWindowedSincPolyDataFilter,
 )
 
+from ctaseg.images.mesh import arrays_of, mesh_of
 from ctaseg.images.volume import Volume, swap_lps_ras
 from ctaseg.worker.parcels import Parcel, Surface
 
 _REMEMBERED = 40
-_known: dict[
-    object, Surface
-] = {}  # a correction leaves most labels as they were, and Undo returns to older ones
+# A correction leaves most labels as they were, and Undo returns to older ones.
+_known: dict[object, Surface] = {}
 
 
 def reply_with(parcel: Parcel, folder: str) -> dict[str, Any]:
@@ -38,28 +34,9 @@ def with_surfaces(parcel: Parcel) -> Parcel:
 
 
 def surface_of(mask: Volume) -> Surface:
-    padded = np.pad(mask.array != 0, 1).view(np.uint8)
-    image = vtkImageData()
-    image.SetDimensions(padded.shape[::-1])
-    image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel()))
-    contour = vtkFlyingEdges3D()
-    contour.SetInputData(image)
-    contour.SetValue(0, 0.5)
-    contour.ComputeNormalsOff()
-    contour.ComputeScalarsOff()
-    smoother = vtkWindowedSincPolyDataFilter()
-    smoother.SetInputConnection(contour.GetOutputPort())
-    smoother.SetPassBand(0.05)  # gentler than Slicer's default, which shrivels arteries two voxels wide
-    smoother.NormalizeCoordinatesOn()
-    smoother.Update()
-
-    mesh = smoother.GetOutput()
-    points = vtk_to_numpy(mesh.GetPoints().GetData())
-    triangles = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
-    points[:] = swap_lps_ras(mask.to_lps(points[:, ::-1] - 1))
-    if np.linalg.det(mask.ijk_to_ras) < 0:  # a mirrored grid turns the surface inside out
-        triangles[:] = triangles[:, ::-1].copy()
-    normals = vtkTriangleMeshPointNormals()
+    mesh, normals = mesh_of(mask), vtkTriangleMeshPointNormals()
+    points, triangles = arrays_of(mesh)
+    points[:] = swap_lps_ras(points)
     normals.SetInputData(mesh)
     normals.Update()
     return Surface(

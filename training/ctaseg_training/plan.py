@@ -16,7 +16,7 @@ Sample = tuple[torch.Tensor, torch.Tensor]
 
 @dataclass(frozen=True)
 class Lesson:
-    """How one stage is trained."""
+    """How one stage is trained. `augment` runs on the device."""
 
     sample: Callable[[np.random.Generator], Sample]  # takes all its randomness from the generator; picklable
     loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]  # of a batch's logits and targets
@@ -25,9 +25,7 @@ class Lesson:
     learning_rate: float = 4e-3
     optimiser: str = "muon"  # or "adam", at a constant rate
     initial: Weights | None = None
-    augment: Callable[[torch.Tensor, torch.Tensor, np.random.Generator], Sample] | None = (
-        None  # on the device
-    )
+    augment: Callable[[torch.Tensor, torch.Tensor, np.random.Generator], Sample] | None = None
 
 
 @dataclass(frozen=True)

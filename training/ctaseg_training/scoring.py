@@ -31,9 +31,7 @@ class Score:
     present: bool  # in the reference
     dice: float  # as Yao et al. count it: 1 where neither has the structure
     iou: float
-    hausdorff: (
-        float  # in millimetres, or in voxels where the spacing is only an estimate; NaN if one is empty
-    )
+    hausdorff: float  # in mm, or in voxels where the spacing is only an estimate; NaN if one is empty
 
 
 def score_cases(

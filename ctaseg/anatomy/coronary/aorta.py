@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_of
 
 _BALL_MM = 4.5  # a ball of this radius fits into every sinus and into no coronary artery
 _AORTA_MM = 7.0  # and somewhere an aorta is at least this deep, unlike a coronary aneurysm

@@ -42,9 +42,8 @@ _BEGINNINGS = {
 _SHARED_OSTIA = ((Role.LEFT_MAIN, Role.RCA), (Role.RCA, Role.LCX))
 _SHARED_OSTIUM_COST, _LONGEST_STEM_MM = 12.0, 25.0
 
-_Choice = tuple[
-    float, dict[int, Role]
-]  # a score, and the roles of the children that are no mere side branches
+# A score, and the roles of the children that are no mere side branches.
+_Choice = tuple[float, dict[int, Role]]
 
 
 class Reading:

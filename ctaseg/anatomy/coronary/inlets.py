@@ -7,9 +7,10 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.skeleton import trace
 from ctaseg.anatomy.coronary.tree import Tree
-from ctaseg.anatomy.coronary.voxels import VoxelGraph, indices_of, symmetric_matrix
+from ctaseg.anatomy.coronary.voxels import VoxelGraph, symmetric_matrix
 from ctaseg.anatomy.curves import unit
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import point_tree, surface_points
 
 OSTIUM_REACH_MM = 6.0  # a tree that stops this short of the aorta still begins there
 _SEPARATE_OSTIA_MM = 80.0  # two contacts that are this far apart along the lumen feed two trees that touch
@@ -17,19 +18,8 @@ _SEPARATE_OSTIA_MM = 80.0  # two contacts that are this far apart along the lume
 
 def distances_to(root: Volume, points: np.ndarray) -> np.ndarray:
     """Millimetres from the wall of the aorta; infinite beyond the reach of an ostium."""
-    near = root.crop(root.box_around(points, OSTIUM_REACH_MM))
-    near = near.crop(near.occupied_box()) if near.array.size else near
-    inside = near.array.astype(bool)
-    core = np.zeros_like(inside)
-    core[1:-1, 1:-1, 1:-1] = inside[2:, 1:-1, 1:-1] & inside[:-2, 1:-1, 1:-1]
-    core[1:-1, 1:-1, 1:-1] &= inside[1:-1, 2:, 1:-1] & inside[1:-1, :-2, 1:-1]
-    core[1:-1, 1:-1, 1:-1] &= inside[1:-1, 1:-1, 2:] & inside[1:-1, 1:-1, :-2]
-    wall = indices_of(inside & ~core) if inside.size else np.zeros((0, 3))
-    if not len(wall):
-        return np.full(len(points), np.inf)
-    return KDTree(near.to_lps(wall), balanced_tree=False).query(points, distance_upper_bound=OSTIUM_REACH_MM)[
-        0
-    ]
+    wall = surface_points(root.crop(root.box_around(points, OSTIUM_REACH_MM)))
+    return point_tree(wall).query(points, distance_upper_bound=OSTIUM_REACH_MM)[0]
 
 
 def ostia_of(graph: VoxelGraph, piece: np.ndarray, gaps: np.ndarray) -> list[int]:

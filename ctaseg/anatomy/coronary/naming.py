@@ -13,9 +13,7 @@ from ctaseg.anatomy.coronary.sketch import Sketch
 from ctaseg.anatomy.coronary.tree import Tree
 from ctaseg.labels import Branch
 
-_FLOOR = (
-    0.3  # even a vessel that is far from where the atlas has it keeps this share of a stray one's density
-)
+_FLOOR = 0.3  # even a vessel far from where the atlas has it keeps this share of a stray one's density
 _CANDIDATES, _TRIALS = 4, 10
 _HOPELESS = 0.25  # a pose that trails the best by this share of its score is dropped
 _JITTER = np.repeat([0.09, 0.03, 3.0], [3, 6, 3])  # radians, stretches and millimetres

@@ -9,9 +9,10 @@ from scipy.spatial import KDTree
 from ctaseg.anatomy.coronary.inlets import distances_to, likeliest_inlets, ostia_of
 from ctaseg.anatomy.coronary.skeleton import trace
 from ctaseg.anatomy.coronary.tree import Tree
-from ctaseg.anatomy.coronary.voxels import VoxelGraph, indices_of
+from ctaseg.anatomy.coronary.voxels import VoxelGraph
 from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_of
 from ctaseg.labels import Branch
 
 MOST_VOXELS = 1_500_000  # several times a large tree on the finest clinical grid

@@ -12,15 +12,11 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.curves import evenly_spaced
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import point_tree
 
 _NEIGHBOURS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
 _FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
 _BRIDGE_REACH_MM = 3.0  # how far from the lumen a bridge may end
-
-
-def indices_of(mask: np.ndarray) -> np.ndarray:
-    """Like `np.argwhere`, and several times faster on a large array that is nearly empty."""
-    return np.stack(np.unravel_index(np.flatnonzero(mask), mask.shape), axis=1)
 
 
 class _Members:
@@ -65,7 +61,7 @@ class VoxelGraph:
         points, members = grid.to_lps(indices), _Members(indices)
         outside = np.concatenate([indices[members.neighbours(step) < 0] + step for step in _FACES])
         half_voxel = grid.spacing.min() / 2
-        depths = KDTree(grid.to_lps(outside), balanced_tree=False).query(points)[0] - half_voxel
+        depths = point_tree(grid.to_lps(outside)).query(points)[0] - half_voxel
         graph = cls(grid, indices, points, np.maximum(depths, half_voxel), neighbour_pairs(indices))
         return graph._with_bridges(bridges) if len(bridges) else graph
 
@@ -75,7 +71,7 @@ class VoxelGraph:
 
     @cached_property
     def finder(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False)
+        return point_tree(self.points)
 
     @cached_property
     def lengths(self) -> sparse.csr_array:

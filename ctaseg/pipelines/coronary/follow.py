@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import surface_points
 from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.gaps import LONGEST_GAP_MM, Gap, best_gap
 from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.pieces import Piece, find_pieces
 
+MOST_VENOUS = 0.07  # beyond this, most of what hangs on no ostium was a vein in simulated scans
 _TOUCHING_MM = 2.0  # the root's wall is no surer than this
 _SHORTEST_TRUNK_MM, _CLEAR_OF_ROOT_MM = 4.0, 12.0
 _WIDEST_OSTIUM_MM = 14.0  # across the diagonal of its box
@@ -29,15 +29,15 @@ class Followed:
 def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Followed:
     """What grows from the root, and whatever else is long and plainly a coronary artery."""
     grid = evidence.hu
-    rim = root.to_lps(indices_of(root.array & ~ndimage.minimum_filter(root.array, 3)))
+    rim = surface_points(root)
     wall = Piece(np.rint(grid.to_index(rim)).astype(int), rim)
     tree, loose = [], []
     for piece in find_pieces(evidence, located):
         from_wall = wall.finder.query(piece.points, distance_upper_bound=_CLEAR_OF_ROOT_MM)[0]
-        if from_wall.min() > _TOUCHING_MM:
+        if from_wall.min() <= _TOUCHING_MM:
+            tree += [piece] * _leaves_wall(piece, from_wall)
+        elif piece.venous < MOST_VENOUS:
             loose.append(piece)
-        elif _leaves_wall(piece, from_wall):
-            tree.append(piece)
     gaps = _join(tree, loose, wall, evidence)
     kept = tree + [piece for piece in loose if _is_stray_artery(piece)]
     lumen = np.zeros(grid.shape, bool)

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 from scipy.spatial import KDTree
 
-from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.resample import corners, resample_labels, sample
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import indices_of
 from ctaseg.labels import Branch
 from ctaseg.results.records import Analysis, Centerline
 

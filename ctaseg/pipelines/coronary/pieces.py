@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from ctaseg.anatomy.coronary.voxels import indices_of, neighbour_pairs, symmetric_matrix
+from ctaseg.anatomy.coronary.voxels import neighbour_pairs, symmetric_matrix
 from ctaseg.images.resample import sample
+from ctaseg.images.voxels import indices_of, point_tree
 from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.locate import POOLS, Located
 from ctaseg.pipelines.coronary.regions import Region
@@ -25,10 +26,11 @@ class Piece:
     points: np.ndarray
     confidence: float = 1.0  # the chance of lumen along its axis
     outside: float = 0.0  # the share of it that lies beyond the pericardium
+    venous: float = 0.0  # its voxels' mean chance of vein
 
     @cached_property
     def finder(self) -> KDTree:
-        return KDTree(self.points, balanced_tree=False)
+        return point_tree(self.points)
 
     @cached_property
     def span_mm(self) -> float:
@@ -53,12 +55,17 @@ def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
     pairs = neighbour_pairs(indices)
     piece_of = csgraph.connected_components(symmetric_matrix(pairs, np.ones(len(pairs)), len(indices)))[1]
     points, chances = evidence.hu.to_lps(indices), evidence.lumen[tuple(indices.T)]
+    venous = evidence.vein[tuple(indices.T)]
     regions = sample(located.regions, points, order=0, outside=Region.OUTSIDE)
     in_chambers, outside = np.isin(regions, POOLS), regions == Region.OUTSIDE
     groups = np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
     return [
         Piece(
-            indices[rows], points[rows], float(np.quantile(chances[rows], 0.75)), float(outside[rows].mean())
+            indices[rows],
+            points[rows],
+            float(np.quantile(chances[rows], 0.75)),
+            float(outside[rows].mean()),
+            float(venous[rows].mean()),
         )
         for rows in groups
         if len(rows) >= _FEWEST_VOXELS and in_chambers[rows].mean() < _MOST_IN_CHAMBERS

@@ -84,7 +84,7 @@ def _on_scan(
     rough, labels = _labels(logits, options).numpy(), np.zeros(scan.shape, np.uint8)
     for first in range(0, len(labels), SLAB):
         across = matrices[0][first : first + SLAB]
-        used = _span(across.any(axis=0))
+        used = _span(np.abs(across).sum(axis=0))
         source = (used, *Volume(rough[used], np.eye(4)).occupied_box(margin_mm=3)[1:])
         if rough[source].size:
             within = [matrix[:, span] for matrix, span in zip(matrices[1:], source[1:], strict=True)]

@@ -59,9 +59,8 @@ def blended_logits(
     It starts where anatomy is `expected`, and goes on wherever the network has `found` some. So a vessel is
     followed to its end even if the coarse stage missed most of it.
     """
-    total = torch.from_numpy(
-        np.zeros((classes, *inputs.shape), np.float32)
-    )  # takes memory only where written
+    # numpy's zeros take memory only where they are written.
+    total = torch.from_numpy(np.zeros((classes, *inputs.shape), np.float32))
     due = [tile for tile in tiles if expected is None or tile.has_a_say(expected[tile.box][_EVERY_OTHER])]
     due, waiting, done = due or tiles, tiles, 0
     while due:

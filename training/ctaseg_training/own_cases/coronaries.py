@@ -9,9 +9,9 @@ import torch
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from ctaseg.compare.metrics import voxels_of
 from ctaseg.errors import InputError
 from ctaseg.images.resample import binned, sample
+from ctaseg.images.voxels import indices_of
 from ctaseg.labels import Branch
 from ctaseg.models.spec import StageSpec
 from ctaseg.networks.intensity import input_channels
@@ -43,7 +43,7 @@ def _prepare(case: Case, coarse: Stage | None) -> dict[str, np.ndarray]:
     scan, labels = case.scan(), case.labels().crop(case.box)
     lumen = (labels.array > 0) & (labels.array != Branch.AORTIC_ROOT)
     skeleton = skeletonize(lumen)
-    axes = labels.to_lps(voxels_of(skeleton if skeleton.any() else lumen))
+    axes = labels.to_lps(indices_of(skeleton if skeleton.any() else lumen))
     try:
         assert coarse is not None, "the lesson prepares every case"
         located = locate(scan, coarse, Progress())
@@ -52,7 +52,7 @@ def _prepare(case: Case, coarse: Stage | None) -> dict[str, np.ndarray]:
     territory = located.territory
     return {
         "axes": axes,
-        "around": territory.to_lps(voxels_of(territory.array)),
+        "around": territory.to_lps(indices_of(territory.array)),
         "blood_hu": np.array(located.blood_hu),
     }
 

@@ -33,7 +33,7 @@ def moved(rng: np.random.Generator, hu: np.ndarray, travel: float) -> np.ndarray
     rim = int(travel) + 2
     size = [fft.next_fast_len(edge + 2 * rim, real=True) for edge in hu.shape[1:]]
     padding = [(0, 0), *((rim, full - edge - rim) for full, edge in zip(size, hu.shape[1:], strict=True))]
-    rows, columns = np.float32(fft.fftfreq(size[0]))[:, None], np.float32(fft.rfftfreq(size[1]))
+    rows, columns = fft.fftfreq(size[0]).astype("f4")[:, None], fft.rfftfreq(size[1]).astype("f4")
     # The tube's angle goes on with the table, and the heart's speed with the beat.
     z = np.arange(len(hu), dtype=np.float32)[:, None, None]
     first_view = rng.uniform(0, np.pi) + rng.normal(0, 0.08) * z

@@ -1,0 +1,38 @@
+"""The voxels of a mask as lists of indices or points, since vessels fill little of their box."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ctaseg.images.volume import Box, Volume
+
+
+def indices_of(mask: np.ndarray) -> np.ndarray:
+    """As `np.argwhere`, which is ten times slower in 3D."""
+    if not mask.size:
+        return np.empty((0, 3), int)
+    return np.stack(np.unravel_index(np.flatnonzero(mask), mask.shape), axis=1)
+
+
+def indices_in(mask: np.ndarray, box: Box) -> np.ndarray:
+    """The indices [n, 3], in the whole array, of a mask that covers `box`."""
+    return indices_of(mask) + [side.start for side in box]
+
+
+def surface_points(mask: Volume) -> np.ndarray:
+    """The LPS centres of the voxels with a face to the outside."""
+    if not mask.array.size:
+        return np.empty((0, 3))
+    mask = mask.with_array(mask.array.astype(bool, copy=False))
+    mask = mask.crop(mask.occupied_box())
+    solid = mask.array
+    inner = solid[1:-1, 1:-1, 1:-1].copy()
+    for axis in range(3):
+        for side in (slice(2, None), slice(-2)):
+            inner &= solid[tuple(side if other == axis else slice(1, -1) for other in range(3))]
+    surface = solid.copy()
+    surface[1:-1, 1:-1, 1:-1] ^= inner
+    return mask.to_lps(indices_of(surface))
+
+
+def point_tree(points: np.ndarray) -> KDTree:
+    return KDTree(points, balanced_tree=False)  # far quicker to build on a lattice

@@ -1,0 +1,20 @@
+"""Names that people type, made comparable and safe on every file system. Light."""
+
+import hashlib
+import re
+import unicodedata
+
+
+def folded(name: str) -> str:
+    """The form in which two spellings of one name are equal."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def readable(name: str, letters: int = 30) -> str:
+    """As much of it as a file's name can hold."""
+    return re.sub(r"\W+", "-", name).strip("-")[:letters]
+
+
+def file_name(name: str, letters: int = 30, digits: int = 8) -> str:
+    """Readable, and different for different names even where the file system ignores letter case."""
+    return f"{readable(name, letters)}-{hashlib.sha256(name.encode()).hexdigest()[:digits]}"
