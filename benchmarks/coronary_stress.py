@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -13,9 +12,9 @@ from scipy.spatial.transform import Rotation
 from benchmarks.coronary_accuracy import DATA, Simulated, arteries, shown, tree_figures
 from benchmarks.degrading import degradations
 from ctaseg.errors import InputError
-from ctaseg.images.resample import axial_grid, corners, resample, resample_labels
+from ctaseg.images.resample import axial_grid, corners, resample, resample_labels, sample
 from ctaseg.images.volume import Volume
-from ctaseg.labels import TRUNKS
+from ctaseg.labels import TRUNKS, Branch
 from ctaseg.pipelines.segmenter import Segmenter
 from ctaseg.results.records import Centerline, Result
 from ctaseg_training.simulation.heart.atlases import TEST_ATLAS, atlas_chambers
@@ -27,11 +26,16 @@ WIDE_MM, NEAR_MM, WHOLE_SHARE = 1.5, 2.5, 0.8  # near enough to allow for a moti
 HORIZONTAL = Rotation.from_rotvec(np.array([-0.67, -0.74, 0]) * 25, degrees=True).as_matrix()
 
 
-def least_trunk_share(result: Result, trunks: list[Centerline]) -> float:
-    """Of the trunk that fares worst: how much of its true axis was traced, as far as it is 1.5 mm wide."""
+def trunk_axes(tree: list[Centerline], truth: Volume) -> list[np.ndarray]:
+    """As far as they are 1.5 mm wide, and from the aorta's wall on: a true axis begins inside it."""
+    wide = [line.points[2 * line.radii >= WIDE_MM] for line in tree if line.label in TRUNKS]
+    return [points[sample(truth, points, order=0, outside=0) != Branch.AORTIC_ROOT] for points in wide]
+
+
+def least_trunk_share(result: Result, axes: list[np.ndarray]) -> float:
+    """How much was traced of the trunk that fares worst."""
     traced = KDTree(np.concatenate([line.points for line in result.centerlines]))
-    wide = [line.points[2 * line.radii >= WIDE_MM] for line in trunks]
-    return min(float(np.mean(traced.query(points)[0] < NEAR_MM)) for points in wide if len(points))
+    return min(float(np.mean(traced.query(points)[0] < NEAR_MM)) for points in axes if len(points))
 
 
 def on_grid(case: Simulated, scan: Volume, turn: np.ndarray) -> Simulated:
@@ -63,16 +67,15 @@ def main(patients: int, first_seed: int, model: str | None) -> None:
         chambers = atlas_chambers(TEST_ATLAS, DATA, Path(cache))
     for seed in range(first_seed, first_seed + patients):
         case = Simulated.of(drawn := Case.drawn(seed, chambers))
-        trunks = [line for line in drawn.patient.tree.arteries if line.label in TRUNKS]
+        axes = trunk_axes(drawn.patient.tree.arteries, case.scan.with_array(case.truth))
         for name, scan, turn in stressed(case, seed):
             try:
                 result = segmenter.segment(scan)
             except InputError:
                 row = {"passed": 0.0, "Dice": 0.0, "least trunk": 0.0}
             else:
-                turned = [replace(line, points=line.points @ turn.T) for line in trunks]
                 row = tree_figures(result, on_grid(case, scan, turn))
-                row["least trunk"] = least_trunk_share(result, turned)
+                row["least trunk"] = least_trunk_share(result, [points @ turn.T for points in axes])
             row["whole"] = float(row["passed"] and row["least trunk"] >= WHOLE_SHARE)
             rows.setdefault(name, []).append(row)
             click.echo(f"{seed} {name}: " + ", ".join(f"{k} {v:.3f}" for k, v in row.items()), err=True)

@@ -4,9 +4,12 @@ import json
 
 import numpy as np
 
+from ctaseg.exports import export
 from ctaseg.images.files import write_image
 from ctaseg.images.volume import Volume
-from ctaseg.labels import Branch
+from ctaseg.labels import Branch, Task
+from ctaseg.results.records import Result
+from ctaseg.scans import Scan
 
 IMAGECAS_X = [0, 6, 10, 7, 12, 13, 8, 9, 14, 1, 5, 4, 15, 16]  # our labels, in the order of theirs
 LAS = np.array([[0, 0, 1, 0], [0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1.0]])
@@ -54,6 +57,12 @@ def write_asoca(folder, pairs):
         group = ("Normal", "Diseased")[index % 2]
         for part, volume in (("CTCA", scan), ("Annotations", lumen(labels))):
             write_image(volume, folder / group / part / f"{group}_{index // 2 + 1}.nrrd")
+    return folder
+
+
+def write_saved_cases(folder, pairs, patients="abc"):
+    for (scan, labels), patient in zip(pairs, patients, strict=True):
+        export(Result(labels=labels, task=Task.TBAD), Scan(scan), "training", folder, patient=patient)
     return folder
 
 

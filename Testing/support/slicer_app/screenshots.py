@@ -53,6 +53,8 @@ def dissection(user, work, folder):
     user.open_step(user.steps.MEASURE)
     user.click_cell(user.panel.measure.maxima, 1, 0)
     save(user, folder, "measure")
+    user.open_step(user.steps.EXPORT)
+    save(user, folder, "export")
 
 
 def main(folder, modules):

@@ -8,11 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctaseg.errors import InputError
-from ctaseg.exports import export
 from ctaseg.images.files import read_image, write_image
-from ctaseg.labels import Branch, Task
-from ctaseg.results.records import Result
-from ctaseg.scans import Scan
+from ctaseg.labels import Branch
 from ctaseg_training.datasets import cache
 from ctaseg_training.datasets.check import check_data_set
 from ctaseg_training.datasets.listing import Source
@@ -83,11 +80,7 @@ def test_nnunet_labels_go_by_their_names_or_by_what_the_user_says(tmp_path, aort
 
 
 def test_saved_training_cases_keep_their_patients(tmp_path, aortas):
-    for (scan, labels), patient in zip(aortas, "aab", strict=True):
-        export(
-            Result(labels=labels, task=Task.TBAD), Scan(scan), "training", tmp_path / "set", patient=patient
-        )
-    data = check(tmp_path / "set")
+    data = check(data_sets.write_saved_cases(tmp_path / "set", aortas, patients="aab"))
     assert (len(data.cases), len({case.patient for case in data.cases})) == (3, 2)
     newer = next((tmp_path / "set").rglob("case.json"))
     newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format_version": 2}))

@@ -9,7 +9,6 @@ import torch
 from scipy import stats
 
 from ctaseg.cli.app import main
-from ctaseg.errors import InputError
 from ctaseg.labels import Task
 from ctaseg.models.catalogue import find_model
 from ctaseg.models.folder import ModelFolder
@@ -87,11 +86,20 @@ def test_a_fine_tuned_model_is_scored_beside_the_one_it_came_from(imagetbad, tmp
     assert likeness(new, old) > 0.99
 
 
-def test_from_scratch_keeps_only_the_heart_stage_and_a_refusal_scores_zero(imagecas_x, tmp_path, monkeypatch):
-    def refuse(*_):  # an untrained network sees arteries everywhere, and tracing those takes minutes
-        raise InputError("no artery")
+@pytest.mark.parametrize("layout", ["imagetbad", "nnunet", "saved_cases", "imagecas", "imagecas_x", "asoca"])
+def test_each_layout_goes_through_check_train_evaluate_and_segment(layout, aortas, hearts, tmp_path):
+    task, pairs = (
+        ("tbad", aortas) if layout in ("imagetbad", "nnunet", "saved_cases") else ("coronary", hearts)
+    )
+    data, run = getattr(data_sets, f"write_{layout}")(tmp_path / "set", pairs), tmp_path / "run"
+    assert train("fine-tune", data, run, "--steps", "1", "--batch", "1", "--simulated", "0", "--debug") == 0
+    model = ModelFolder.open(run / "model")
+    assert model.spec.scores["held out"]["Aorta Dice" if task == "tbad" else "Lumen Dice"] > 0.3
+    result = Segmenter(task, model.path).segment(pairs[0][0])
+    assert result.centerlines and result.model["checksum"] == model.checksum
 
-    monkeypatch.setattr(Segmenter, "segment", refuse)
+
+def test_from_scratch_keeps_only_the_heart_stage_and_a_refusal_scores_zero(imagecas_x, tmp_path):
     assert train("from-scratch", imagecas_x, tmp_path, "--steps", "2", "--simulated", "0.5", "--debug") == 0
     new, old = ModelFolder.open(tmp_path / "model"), find_model(Task.CORONARY)
     assert new.spec.checksums["locate"] == old.spec.checksums["locate"]

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import torch
 
-from ctaseg.anatomy.coronary.voxels import indices_of
 from ctaseg.images.resample import axial_grid, corners, resample
 from ctaseg.images.volume import Box, Volume
+from ctaseg.images.voxels import indices_of
 from ctaseg.networks.runner import Stage
 from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.regions import Tissue
@@ -24,11 +24,12 @@ _NEIGHBOURHOOD = np.array(list(product((-1, 0, 1), repeat=3)))
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All on one fine grid. The chances are zero wherever they are negligible."""
+    """All on one fine grid. The chances are zero wherever lumen and plaque are negligible."""
 
     hu: Volume
     lumen: np.ndarray
     plaque: np.ndarray
+    vein: np.ndarray
     blood_hu: float
 
     @cached_property
@@ -53,12 +54,13 @@ def gather_evidence(scan: Volume, located: Located, stage: Stage, progress: Prog
         np.rint(territory.to_index(hu.to_lps(diagonal))).astype(int).clip(0, np.array(territory.shape) - 1)
     )
     lookup = [coarse[:size, axis] for axis, size in enumerate(hu.shape)]
-    evidence = Evidence(hu, np.zeros(hu.shape, np.float32), np.zeros(hu.shape, np.float32), located.blood_hu)
+    lumen, plaque, vein = np.zeros((3, *hu.shape), np.float32)
+    evidence = Evidence(hu, lumen, plaque, vein, located.blood_hu)
     for core in progress.track(_cores(territory.array, lookup, stage.spec.tile)):
         indices, chances = _predict(hu.array, core, stage, located.blood_hu)
         wanted = territory.array[tuple(table[along] for table, along in zip(lookup, indices, strict=True))]
-        evidence.lumen[indices] = chances[:, Tissue.LUMEN] * wanted
-        evidence.plaque[indices] = chances[:, Tissue.PLAQUE] * wanted
+        for chance, tissue in ((lumen, Tissue.LUMEN), (plaque, Tissue.PLAQUE), (vein, Tissue.VEIN)):
+            chance[indices] = chances[:, tissue] * wanted
     return evidence
 
 

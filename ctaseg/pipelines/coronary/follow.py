@@ -34,10 +34,10 @@ def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Follo
     tree, loose = [], []
     for piece in find_pieces(evidence, located):
         from_wall = wall.finder.query(piece.points, distance_upper_bound=_CLEAR_OF_ROOT_MM)[0]
-        if from_wall.min() <= _TOUCHING_MM:
-            tree += [piece] * _leaves_wall(piece, from_wall)
-        elif piece.venous < MOST_VENOUS:
+        if from_wall.min() > _TOUCHING_MM:
             loose.append(piece)
+        elif _leaves_wall(piece, from_wall):
+            tree.append(piece)
     gaps = _join(tree, loose, wall, evidence)
     kept = tree + [piece for piece in loose if _is_stray_artery(piece)]
     lumen = np.zeros(grid.shape, bool)
@@ -49,6 +49,8 @@ def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Follo
 
 def _leaves_wall(piece: Piece, from_wall: np.ndarray) -> bool:
     """A trunk, however short, points away from the root; a streak lines it."""
+    if piece.venous >= MOST_VENOUS and from_wall.max() < _CLEAR_OF_ROOT_MM:
+        return False
     contact_mm = np.linalg.norm(np.ptp(piece.points[from_wall < _SHORTEST_TRUNK_MM], axis=0))
     return bool(
         from_wall.max() > (_SHORTEST_TRUNK_MM if contact_mm < _WIDEST_OSTIUM_MM else _CLEAR_OF_ROOT_MM)
@@ -56,17 +58,19 @@ def _leaves_wall(piece: Piece, from_wall: np.ndarray) -> bool:
 
 
 def _is_stray_artery(piece: Piece) -> bool:
-    return (
-        piece.span_mm > _STRAY_MM and piece.confidence > _STRAY_CONFIDENCE and piece.outside < _STRAY_OUTSIDE
-    )
+    plain = piece.confidence > _STRAY_CONFIDENCE and piece.venous < MOST_VENOUS
+    return plain and piece.span_mm > _STRAY_MM and piece.outside < _STRAY_OUTSIDE
 
 
 def _offer(piece: Piece, source: Piece, evidence: Evidence, from_root: bool) -> Gap | None:
     """The longer and surer a piece is, the dearer the gap that it is worth."""
     worth = min(1.0 + 0.45 * piece.span_mm, LONGEST_GAP_MM) * piece.confidence**3 * (1 - 0.7 * piece.outside)
     gap = best_gap(piece, source, evidence, from_root=from_root, most_cost=worth)
+    # Beyond an occlusion an artery can be as dim as a vein, but then plaque leads to it.
+    if not gap or (piece.venous >= MOST_VENOUS and not gap.has_plaque):
+        return None
     shortest = _WORTH_A_BRIDGE_MM * (2 if from_root else 1)
-    return gap if gap and (piece.span_mm > shortest or len(gap.seen) == len(gap.path)) else None
+    return gap if piece.span_mm > shortest or len(gap.seen) == len(gap.path) else None
 
 
 def _join(tree: list[Piece], loose: list[Piece], wall: Piece, evidence: Evidence) -> list[Gap]:

@@ -11,7 +11,7 @@ from ctaseg.pipelines.coronary.pieces import Piece
 
 LONGEST_GAP_MM = 20.0
 _END_MM = 1.6  # an overhang beyond this is an end, not a side
-_FAINT_LUMEN = 0.2
+_FAINT_LUMEN, _PLAQUE = 0.2, 0.5
 _CANDIDATES = 80
 
 
@@ -20,6 +20,7 @@ class Gap:
     path: np.ndarray  # [n, 3] indices, from the tree to the piece
     seen: np.ndarray  # those of them that show lumen, however faintly; the rest may be an occlusion
     cost: float  # about its length in millimetres, if nothing shows in it and its ends face each other
+    has_plaque: bool
 
 
 def best_gap(
@@ -44,9 +45,11 @@ def best_gap(
     path, blindness = _cheapest_path(tree.indices[targets[best]], piece.indices[rows[best]], evidence)
     cost = blindness * float(detours[best])
     lumen, plaque = evidence.lumen[tuple(path.T)], evidence.plaque[tuple(path.T)]
-    seen = (lumen > _FAINT_LUMEN) & (lumen > plaque)
+    has_plaque = bool(plaque.max() > _PLAQUE)
+    # Within plaque, a faint hint of lumen is no reason to paint an occlusion open.
+    seen = (lumen > (_PLAQUE if has_plaque else _FAINT_LUMEN)) & (lumen > plaque)
     seen[0] = True  # it lies in the tree, or in the root
-    return Gap(path, path[seen], cost) if cost < most_cost else None
+    return Gap(path, path[seen], cost, has_plaque) if cost < most_cost else None
 
 
 def _facing(overhangs: np.ndarray, across: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from ctaseg.images.voxels import indices_of
 from ctaseg.labels import Branch
 from ctaseg.results.records import Analysis, Centerline
 
-WALL_CHANCE = 0.52  # lower than the cut on the fine grid, since interpolating narrows a thin tube
+WALL_CHANCE = 0.48  # lower than the cut on the fine grid, since interpolating narrows a thin tube
 
 
 def labels_on_scan(analysis: Analysis, chance: np.ndarray, scan: Volume) -> Volume:

@@ -25,7 +25,7 @@ LUMENS = StageSpec(
     architecture={
         "type": "unet",
         "channels_in": 2,
-        "classes": 5,  # the last finds the flap, and only serves the loss
+        "classes": 5,  # the last finds the flap
         "widths": [32, 48, 64, 96, 128],
         "strides": [[1, 2, 2], [1, 2, 2], [2, 2, 2], [2, 2, 2], [2, 1, 1]],
         "kernels": [[1, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3], [3, 3, 3]],
@@ -55,7 +55,7 @@ def recipe(options: Options) -> Recipe:
     return Recipe(
         SPEC,
         {
-            "locate": Lesson(axial, dice_cross_entropy, steps=3600, batch=2),
-            "lumens": Lesson(straightened, lumens_and_flap, steps=15000, batch=4),
+            "locate": Lesson(axial, dice_cross_entropy, steps=7500, batch=2),
+            "lumens": Lesson(straightened, lumens_and_flap, steps=23000, batch=4),
         },
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
@@ -11,6 +12,7 @@ from ctaseg.pipelines.coronary.follow import follow_arteries
 from ctaseg.pipelines.coronary.locate import Located
 from ctaseg.pipelines.coronary.native import labels_on_scan
 from ctaseg.pipelines.coronary.regions import Region
+from ctaseg.results.records import Analysis, Centerline
 
 GRID = Volume.axial(np.zeros((40, 90, 180), np.float32), 0.5, (-6, -22, -10))
 POINTS = GRID.to_lps(np.moveaxis(np.indices(GRID.shape), 0, -1))
@@ -27,10 +29,10 @@ def tube(start, end):
     return (distance_to(start, end) < 1.2).astype(np.float32)
 
 
-def followed(lumen, plaque=0.0, region=Region.FAT):
+def followed(lumen, plaque=0.0, vein=0.0, region=Region.FAT):
     """`region` is what lies beyond y = 8."""
     regions = GRID.with_array(np.where(POINTS[..., 1] > 8, region, Region.FAT).astype(np.uint8))
-    evidence = Evidence(GRID.with_array(400 * lumen), lumen, plaque + GRID.array, 400)
+    evidence = Evidence(GRID.with_array(400 * lumen), lumen, plaque + GRID.array, vein + GRID.array, 400)
     return follow_arteries(
         evidence, GRID.with_array(np.linalg.norm(POINTS, axis=-1) < 5), Located(regions, GRID, 400)
     )
@@ -64,6 +66,13 @@ def test_a_vessel_that_only_crosses_an_artery_is_not_joined_to_it():
     assert not result.bridges and not holds(result, (20, 0, 4))
 
 
+@pytest.mark.parametrize("plaque", [False, True])
+def test_what_may_be_a_vein_beyond_an_arterys_end_is_joined_only_through_plaque(plaque):
+    beyond = tube((40, 0, 0), (80, 0, 0))
+    result = followed(tube(*TRUNK) + 0.8 * beyond, plaque * tube((37, 0, 0), (38, 0, 0)), vein=0.2 * beyond)
+    assert bool(result.bridges) == holds(result, (60, 0, 0)) == plaque
+
+
 def test_an_artery_that_is_closed_at_its_ostium_is_bridged_from_the_root():
     result = followed(tube((11, 0, 0), (50, 0, 0)))
     assert np.linalg.norm(result.bridges[0][0]) < 5.5
@@ -95,6 +104,18 @@ def test_on_the_scans_grid_an_artery_keeps_its_volume_and_name(spacing):
     chance = (0.5 + 1.2 - distance_to((5, -3, -4), (60, 9, 5))).clip(0, 1).astype(np.float32)
     labels = GRID.with_array(np.where(chance > 0.5, Branch.LAD, 0).astype(np.uint8))
     scan = Volume.axial(np.zeros((50, 160, 320), np.int16), spacing, (-8, -23, -11))
-    result = labels_on_scan(labels, chance, scan)
+    result = labels_on_scan(Analysis(labels), chance, scan)
     assert set(np.unique(result.array)) == {0, Branch.LAD}
     assert (result.array > 0).sum() * result.voxel_ml == pytest.approx(np.pi * 1.44 * 58.6 / 1000, rel=0.08)
+
+
+@pytest.mark.parametrize(("bridged", "pieces"), [(slice(0), 1), (slice(40, 60), 2)])
+def test_on_the_scans_grid_a_twig_breaks_only_where_it_was_bridged(bridged, pieces):
+    points, radii = np.linspace((5, -3, -4), (60, 9, 5), 115), np.full(115, 0.35)
+    radii[bridged] = np.nan
+    chance = GRID.array.copy()
+    chance[*np.rint(GRID.to_index(points[np.isfinite(radii)])).astype(int).T] = 0.7
+    labels = GRID.with_array(np.where(chance > 0, Branch.D1, 0).astype(np.uint8))
+    scan = Volume.axial(np.zeros((50, 160, 320), np.int16), (0.45, 0.3, 0.3), (-8, -23, -11))
+    result = labels_on_scan(Analysis(labels, [Centerline("D1", Branch.D1, points, radii)]), chance, scan)
+    assert ndimage.label(result.array, np.ones((3, 3, 3)))[1] == pieces
