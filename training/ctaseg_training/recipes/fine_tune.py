@@ -4,7 +4,7 @@ from ctaseg.review.tables import TextTable
 from ctaseg_training.experiment import Experiment
 from ctaseg_training.own_cases.teaching import starting_point, teach
 
-STEPS, REDUCED_STEPS = 450, 100  # for up to ten cases; more cases get more
+STEPS, REDUCED_STEPS = 900, 100  # for up to ten cases; more cases get more
 
 
 def run(experiment: Experiment) -> list[TextTable]:
