@@ -16,7 +16,7 @@ from ctaseg_training.simulation.heart.phantom import coronary_phantom
 
 WRITERS = runpy.run_path(str(Path(__file__).parents[1] / "Testing" / "support" / "data_sets.py"))
 RUNS = {
-    "yao": ("imagetbad", "yao --fold 0 --size 64"),
+    "yao": ("imagetbad", "yao --fold 0"),
     "pan": ("imagecas", "pan --held-out 0.25"),
     "tbad": ("imagetbad", "from-scratch"),
     "coronary": ("imagecas", "from-scratch --held-out 0.25"),
