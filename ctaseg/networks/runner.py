@@ -63,7 +63,6 @@ class Stage:
         *,
         blood_hu: float = 1.0,
         overlap: float = 0.2,
-        wanted: np.ndarray | None = None,
     ) -> np.ndarray:
         """Probabilities [classes, z, y, x] for a volume of any size at the stage's spacing.
 
@@ -72,9 +71,7 @@ class Stage:
         sizes = zip(hu.shape, self._tile, self._multiple, strict=True)
         tile = [ceil(min(size, edge) / multiple) * multiple for size, edge, multiple in sizes]
         inputs = self.inputs(hu, blood_hu)
-        logits = tiled_logits(
-            self.logits, inputs, tile, overlap=overlap, batch=self.batch, progress=progress, wanted=wanted
-        )
+        logits = tiled_logits(self.logits, inputs, tile, overlap=overlap, batch=self.batch, progress=progress)
         classes = len(self.spec.classes)
         logits[:classes] = probabilities(logits[:classes], 0)
         return logits.cpu().numpy()

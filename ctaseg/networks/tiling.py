@@ -36,16 +36,14 @@ def tiled_logits(
     overlap: float,
     batch: int,
     progress: Progress,
-    wanted: np.ndarray | None = None,
 ) -> torch.Tensor:
-    """Blended logits for [channels, z, y, x] inputs. Tiles with no `wanted` voxel count as background."""
+    """Blended logits for [channels, z, y, x] inputs."""
     shape = inputs.shape[1:]
     missing = [max(edge - size, 0) for size, edge in zip(shape, tile, strict=True)]
     if any(missing):
         inputs = pad(inputs, [side for n in reversed(missing) for side in (0, n)], mode="replicate")
-    every_box = tile_boxes(inputs.shape[1:], tile, overlap)
-    boxes = [box for box in every_box if wanted is None or wanted[box].any()] or every_box[:1]
-    if len(every_box) == 1:
+    boxes = tile_boxes(inputs.shape[1:], tile, overlap)
+    if len(boxes) == 1:
         total = network(inputs[None])[0]
         progress.report(1.0)
     else:
@@ -69,8 +67,4 @@ def _blend(
         for box, piece in zip(group, logits, strict=True):
             total[:, *box].addcmul_(piece, bell)
             weights[box] += bell
-    unseen = weights == 0
-    total /= weights.masked_fill_(unseen, 1)
-    # A lone channel is a foreground logit; among several, the first is the background.
-    total[0].masked_fill_(unseen, -20 if len(total) == 1 else 20)
-    return total
+    return total.div_(weights)

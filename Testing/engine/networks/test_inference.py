@@ -1,6 +1,5 @@
 from copy import deepcopy
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -24,14 +23,6 @@ def tiled(inputs, progress=None, **options):
 def test_tiles_cover_any_shape_without_seams(shape):
     inputs = torch.randn(2, *shape)
     assert torch.allclose(tiled(inputs), 2 * inputs, atol=1e-5)
-
-
-def test_unwanted_tiles_are_background():
-    wanted = np.zeros((8, 8, 40), bool)
-    wanted[0, 0, 0] = True
-    winners = tiled(torch.arange(2.0)[:, None, None, None].expand(2, 8, 8, 40), wanted=wanted).argmax(0)
-    assert winners[..., :8].all()
-    assert not winners[..., 8:].any()
 
 
 def test_a_listener_cancels_between_tiles():

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
+UNENHANCED_HU = 42.0  # of blood
+
 
 def blurred(hu: np.ndarray, sigmas: Sequence[float] | np.ndarray) -> np.ndarray:
     """Near-Gaussian blur, with sigmas in voxels, from passes of a three-point kernel."""

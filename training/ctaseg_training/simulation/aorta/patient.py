@@ -8,9 +8,10 @@ from ctaseg.labels import Lumen
 from ctaseg_training.simulation.aorta.anatomy import ANGLES, OVERHANG, Anatomy
 from ctaseg_training.simulation.aorta.disease import Disease, draw_aorta
 from ctaseg_training.simulation.aorta.neighbours import Neighbours
-from ctaseg_training.simulation.aorta.surroundings import UNENHANCED_HU, Surroundings
+from ctaseg_training.simulation.aorta.surroundings import Surroundings
 from ctaseg_training.simulation.aorta.tube import Places, locate
 from ctaseg_training.simulation.fields import Texture, blend, edge, log_uniform, smooth_field
+from ctaseg_training.simulation.scanner import UNENHANCED_HU
 
 PUSH_MM = 24.0  # how far beyond its wall a widened aorta moves its neighbours
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from ctaseg_training.simulation.aorta.anatomy import Anatomy, Tissue
 from ctaseg_training.simulation.fields import Texture, linear_at, log_uniform, nearest_at
-
-UNENHANCED_HU = 42.0
+from ctaseg_training.simulation.scanner import UNENHANCED_HU
 
 
 class Surroundings:

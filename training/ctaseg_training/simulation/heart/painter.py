@@ -9,8 +9,9 @@ from ctaseg_training.simulation.heart.anatomy import Part
 from ctaseg_training.simulation.heart.canvas import Canvas
 from ctaseg_training.simulation.heart.chest import Chest
 from ctaseg_training.simulation.heart.patient import Patient
-from ctaseg_training.simulation.heart.protocol import UNENHANCED_HU, Protocol
+from ctaseg_training.simulation.heart.protocol import Protocol
 from ctaseg_training.simulation.heart.tubes import Beads
+from ctaseg_training.simulation.scanner import UNENHANCED_HU
 
 ROOT_HEIGHT_MM = 34.0
 _REGIONS = {

@@ -7,8 +7,7 @@ import numpy as np
 from ctaseg_training.simulation import scanner
 from ctaseg_training.simulation.fields import log_uniform
 from ctaseg_training.simulation.heart.canvas import Canvas
-
-UNENHANCED_HU = 42.0
+from ctaseg_training.simulation.scanner import UNENHANCED_HU
 
 
 @dataclass(frozen=True)
