@@ -24,6 +24,7 @@ from ctaseg.pipelines.segmenter import Segmenter
 from ctaseg.results.records import Result
 from ctaseg_training.simulation.heart.anatomy import Part
 from ctaseg_training.simulation.heart.atlases import TEST_ATLAS, atlas_chambers
+from ctaseg_training.simulation.heart.chambers import Chambers
 from ctaseg_training.simulation.heart.painter import Painter
 from ctaseg_training.simulation.heart.phantom import TEST_SEEDS, Case, scan_of, true_labels
 
@@ -42,6 +43,11 @@ class Simulated:
         rng = np.random.default_rng([case.seed, 2])
         painter = case.painter((rng.uniform(0.45, 0.7), *[rng.uniform(0.28, 0.6)] * 2))
         return cls(scan_of(painter), true_labels(painter).array, _pools(painter))
+
+
+def held_out_chambers() -> Chambers:
+    with tempfile.TemporaryDirectory() as cache:
+        return atlas_chambers(TEST_ATLAS, DATA, Path(cache))
 
 
 def _pools(painter: Painter) -> Volume:
@@ -102,8 +108,7 @@ def shown(rows: list[dict[str, float]]) -> str:
 
 
 def simulated(segmenter: Segmenter, scans: int, hard: int) -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        chambers = atlas_chambers(TEST_ATLAS, DATA, Path(cache))
+    chambers = held_out_chambers()
     rows: dict[str, list[dict[str, float]]] = {}
     counts: Counter = Counter()
     for number, seed in enumerate(TEST_SEEDS[:scans]):

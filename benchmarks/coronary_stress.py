@@ -1,15 +1,13 @@
 """Simulated coronary CTAs of the held-out heart, made worse: do both trees stay whole?"""
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-from benchmarks.coronary_accuracy import DATA, Simulated, arteries, shown, tree_figures
+from benchmarks.coronary_accuracy import Simulated, arteries, held_out_chambers, shown, tree_figures
 from benchmarks.degrading import degradations
 from ctaseg.errors import InputError
 from ctaseg.images.resample import axial_grid, corners, resample, resample_labels, sample
@@ -17,7 +15,6 @@ from ctaseg.images.volume import Volume
 from ctaseg.labels import TRUNKS, Branch
 from ctaseg.pipelines.segmenter import Segmenter
 from ctaseg.results.records import Centerline, Result
-from ctaseg_training.simulation.heart.atlases import TEST_ATLAS, atlas_chambers
 from ctaseg_training.simulation.heart.phantom import Case
 
 FIRST_SEED = 9200
@@ -63,8 +60,7 @@ def stressed(case: Simulated, seed: int) -> Iterator[tuple[str, Volume, np.ndarr
 @click.option("--model", default=None, help="A model folder, instead of the bundled one.")
 def main(patients: int, first_seed: int, model: str | None) -> None:
     segmenter, rows = Segmenter("coronary", model), {}
-    with tempfile.TemporaryDirectory() as cache:
-        chambers = atlas_chambers(TEST_ATLAS, DATA, Path(cache))
+    chambers = held_out_chambers()
     for seed in range(first_seed, first_seed + patients):
         case = Simulated.of(drawn := Case.drawn(seed, chambers))
         axes = trunk_axes(drawn.patient.tree.arteries, case.scan.with_array(case.truth))

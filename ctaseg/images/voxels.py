@@ -1,6 +1,7 @@
 """The voxels of a mask as lists of indices or points, since vessels fill little of their box."""
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from ctaseg.images.volume import Box, Volume
@@ -36,3 +37,8 @@ def surface_points(mask: Volume) -> np.ndarray:
 
 def point_tree(points: np.ndarray) -> KDTree:
     return KDTree(points, balanced_tree=False)  # far quicker to build on a lattice
+
+
+def symmetric_matrix(pairs: np.ndarray, weights: np.ndarray, size: int) -> sparse.csr_array:
+    matrix = sparse.csr_array((weights, (pairs[:, 0], pairs[:, 1])), shape=(size, size))
+    return matrix + matrix.T

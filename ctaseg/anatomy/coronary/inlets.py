@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.skeleton import trace
 from ctaseg.anatomy.coronary.tree import Tree
-from ctaseg.anatomy.coronary.voxels import VoxelGraph, symmetric_matrix
+from ctaseg.anatomy.coronary.voxels import VoxelGraph
 from ctaseg.anatomy.curves import unit
 from ctaseg.images.volume import Volume
-from ctaseg.images.voxels import point_tree, surface_points
+from ctaseg.images.voxels import point_tree, surface_points, symmetric_matrix
 
 OSTIUM_REACH_MM = 6.0  # a tree that stops this short of the aorta still begins there
 _SEPARATE_OSTIA_MM = 80.0  # two contacts that are this far apart along the lumen feed two trees that touch

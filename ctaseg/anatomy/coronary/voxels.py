@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.curves import evenly_spaced
 from ctaseg.images.volume import Volume
-from ctaseg.images.voxels import point_tree
+from ctaseg.images.voxels import point_tree, symmetric_matrix
 
 _NEIGHBOURS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
 _FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
@@ -39,11 +39,6 @@ def neighbour_pairs(indices: np.ndarray) -> np.ndarray:
     members, rows = _Members(indices), np.arange(len(indices))
     pairs = np.concatenate([np.stack([rows, members.neighbours(step)], axis=1) for step in _NEIGHBOURS])
     return pairs[pairs[:, 1] >= 0]
-
-
-def symmetric_matrix(pairs: np.ndarray, weights: np.ndarray, size: int) -> sparse.csr_array:
-    matrix = sparse.csr_array((weights, (pairs[:, 0], pairs[:, 1])), shape=(size, size))
-    return matrix + matrix.T
 
 
 @dataclass(frozen=True, eq=False)

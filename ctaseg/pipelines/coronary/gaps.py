@@ -11,7 +11,7 @@ from ctaseg.pipelines.coronary.pieces import Piece
 
 LONGEST_GAP_MM = 20.0
 _END_MM = 1.6  # an overhang beyond this is an end, not a side
-_FAINT_LUMEN, _PLAQUE = 0.2, 0.5
+_FAINT_LUMEN, _CLEAR_LUMEN, _PLAQUE = 0.2, 0.5, 0.5
 _CANDIDATES = 80
 
 
@@ -47,7 +47,7 @@ def best_gap(
     lumen, plaque = evidence.lumen[tuple(path.T)], evidence.plaque[tuple(path.T)]
     has_plaque = bool(plaque.max() > _PLAQUE)
     # Within plaque, a faint hint of lumen is no reason to paint an occlusion open.
-    seen = (lumen > (_PLAQUE if has_plaque else _FAINT_LUMEN)) & (lumen > plaque)
+    seen = (lumen > (_CLEAR_LUMEN if has_plaque else _FAINT_LUMEN)) & (lumen > plaque)
     seen[0] = True  # it lies in the tree, or in the root
     return Gap(path, path[seen], cost, has_plaque) if cost < most_cost else None
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
-from ctaseg.anatomy.coronary.voxels import neighbour_pairs, symmetric_matrix
+from ctaseg.anatomy.coronary.voxels import neighbour_pairs
 from ctaseg.images.resample import sample
-from ctaseg.images.voxels import indices_of, point_tree
+from ctaseg.images.voxels import indices_of, point_tree, symmetric_matrix
 from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.locate import POOLS, Located
 from ctaseg.pipelines.coronary.regions import Region

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
+from ctaseg.images.voxels import symmetric_matrix
+
 # Chosen on 32 simulated dissections, most of them with a patchy result.
 _REACH = 200.0  # how much more a neighbour counts than a voxel's own sure opinion
 _SURENESS_POWER = 4
@@ -37,5 +39,4 @@ def _links(blood: np.ndarray, openness: np.ndarray) -> sparse.csr_array:
     layers = [np.moveaxis(rows, axis, 0) for axis in range(3)]
     pairs = np.hstack([np.stack([along[1:].ravel(), along[:-1].ravel()]) for along in layers])
     pairs = pairs[:, pairs.min(axis=0) >= 0]
-    links = sparse.csr_array((_REACH * openness[pairs].min(axis=0), tuple(pairs)), (len(openness),) * 2)
-    return links + links.T
+    return symmetric_matrix(pairs.T, _REACH * openness[pairs].min(axis=0), len(openness))

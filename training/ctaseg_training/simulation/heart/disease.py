@@ -45,15 +45,13 @@ def diseased(arteries: list[Centerline], burden: float, rng: np.random.Generator
             radii[span] = np.where((depth > 0.6) & (kind == "occlusion") & severe, 0, narrowed)
             outer[span] += depth * rng.uniform(0.1, 0.9)
             strings["lesions"].append(Beads(centres[span], outer[span]))
-            if kind == "calcified" and severe and rng.random() < 0.15:
-                long = slice(span.start, span.stop + int(rng.integers(10, 50)))
-                strings["calcium"] += [
-                    _deposit(lumen[long], radii[long], side, rng, 50) for _ in range(rng.integers(2, 8))
-                ]
-            elif kind == "calcified":
-                strings["calcium"] += [
-                    _deposit(lumen[span], radii[span], side, rng, 14) for _ in range(rng.integers(1, 7))
-                ]
+            if kind == "calcified":
+                most_beads, counts = 14, (1, 7)
+                if severe and rng.random() < 0.15:
+                    span = slice(span.start, span.stop + int(rng.integers(10, 50)))
+                    most_beads, counts = 50, (2, 8)
+                for _ in range(rng.integers(*counts)):
+                    strings["calcium"].append(_deposit(lumen[span], radii[span], side, rng, most_beads))
         strings["lumens"].append(Beads(lumen[radii > 0], radii[radii > 0]))
         strings["walls"].append(Beads(centres, outer))
     others = {name: Beads.joined(strings[name]) for name in ("walls", "lesions", "calcium", "stents")}
