@@ -91,7 +91,7 @@ def command(
     from ctaseg_training.effort import Effort
     from ctaseg_training.on_cases import conduct
     from ctaseg_training.plan import Options
-    from ctaseg_training.run import joined_machine, model_path, train
+    from ctaseg_training.run import joined_machine, keep_to_one_plan, model_path, train
 
     given = _own_options(recipe_name, given)
     options, effort = Options(data, output, seed), Effort(steps, batch)
@@ -104,6 +104,7 @@ def command(
     if unknown := set(stages) - set(recipe.lessons):
         raise InputError(f"This recipe has no stage {min(unknown)}. It has {', '.join(recipe.lessons)}.")
     with joined_machine(device, loaders) as machine:
+        keep_to_one_plan(options, {"recipe": recipe_name}, machine)
         train(recipe, options, machine, stages)
     click.echo(f"The model is in {model_path(options)}")
 

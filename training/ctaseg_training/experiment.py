@@ -1,26 +1,21 @@
 """A run on labelled cases: the check, the split, the training of one or more models, and their scores."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from torch import distributed
 
-from ctaseg.atomic import write_json
-from ctaseg.errors import InputError
 from ctaseg.models.folder import ModelFolder
 from ctaseg.review.tables import TextTable
 from ctaseg_training.datasets.check import DataSet
 from ctaseg_training.datasets.splits import Split
 from ctaseg_training.effort import Effort
 from ctaseg_training.plan import Options, Recipe
-from ctaseg_training.run import model_path, train
+from ctaseg_training.run import keep_to_one_plan, model_path, train
 from ctaseg_training.trainer import Machine
 
-FORMAT_VERSION = 1
 OWN_TERMS = "The terms of the data that it learnt from"
 
 
@@ -59,7 +54,7 @@ class Experiment:
     def teach(self, recipe: Recipe, split: Split, part: str = "") -> ModelFolder:
         """Trains or resumes one model, in the run's folder or a `part` of it."""
         options = replace(self.options, work=self.options.work / part)
-        self._keep_to_one_plan(recipe, split, options.work / "split.json")
+        keep_to_one_plan(options, self._plan(recipe, split), self.machine)
         scans = {*recipe.spec.training.get("scans", ()), *(case.digest for case in split.training)}
         training = recipe.spec.training | {"reduced": self.wishes.reduced, "scans": sorted(scans)}
         recipe = replace(recipe, spec=replace(recipe.spec, training=training))
@@ -67,17 +62,11 @@ class Experiment:
         with first_goes_first(self.machine):
             return ModelFolder.open(model_path(options))
 
-    def _keep_to_one_plan(self, recipe: Recipe, split: Split, file: Path) -> None:
+    def _plan(self, recipe: Recipe, split: Split) -> dict[str, Any]:
         """Resuming with another split would score cases that were learnt from."""
         sides = {side: {case.name: case.digest for case in cases} for side, cases in vars(split).items()}
         settings = {key: recipe.spec.training.get(key) for key in ("recipe", "from")}
-        plan = {"format_version": FORMAT_VERSION, **settings, "reduced": self.wishes.reduced, **sides}
-        if file.exists() and json.loads(file.read_bytes()) != plan:
-            raise InputError(
-                f"{file.parent} holds a run with other cases or settings. Give a new folder to -o."
-            )
-        if self.is_first:
-            write_json(file, plan)
+        return {**settings, "reduced": self.wishes.reduced, **sides}
 
 
 @contextmanager

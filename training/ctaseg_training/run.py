@@ -1,5 +1,6 @@
 """A training run: every stage of a recipe, with its progress bar, curves and model folder."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from rich.console import Console
@@ -14,10 +16,14 @@ from rich.progress import Progress, TaskID, TextColumn
 from torch import distributed
 from torch.utils.tensorboard import SummaryWriter
 
+from ctaseg.atomic import write_json
+from ctaseg.errors import InputError
 from ctaseg.models.folder import ModelFolder, Weights
 from ctaseg.networks.device import choose_device
 from ctaseg_training.plan import Options, Recipe
 from ctaseg_training.trainer import Machine, Trainer
+
+FORMAT_VERSION = 1
 
 
 @contextmanager
@@ -44,6 +50,18 @@ def joined_machine(device_name: str | None, loaders: int | None) -> Iterator[Mac
 
 def model_path(options: Options) -> Path:
     return options.work / "model"
+
+
+def keep_to_one_plan(options: Options, plan: dict[str, Any], machine: Machine) -> None:
+    """Another run in the same folder would go on from this one's checkpoints, and replace its model."""
+    file, plan = options.work / "plan.json", {"format_version": FORMAT_VERSION, **plan}
+    if file.exists() and json.loads(file.read_bytes()) != plan:
+        raise InputError(
+            f"{options.work} holds a run of another recipe, or with other cases or settings. "
+            "Give a new folder to -o."
+        )
+    if machine.rank == 0:
+        write_json(file, plan)
 
 
 def train(recipe: Recipe, options: Options, machine: Machine, stages: tuple[str, ...] = ()) -> None:

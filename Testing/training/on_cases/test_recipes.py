@@ -48,7 +48,7 @@ def test_yaos_recipe_trains_both_approaches_and_prints_its_tables(imagetbad, tmp
     )
     a, b = (ModelFolder.open(tmp_path / f"S64-{approach}/fold-1/model").spec for approach in "AB")
     assert (set(a.stages) - set(b.stages), a.checksums["refined"]) == ({"aorta"}, b.checksums["refined"])
-    split = json.loads((tmp_path / "S64-A/fold-1/split.json").read_text())
+    split = json.loads((tmp_path / "S64-A/fold-1/plan.json").read_text())
     assert {row["case"] for row in scores(tmp_path)} == set(split["held_out"]) != set(split["training"])
     assert train("yao", imagetbad, tmp_path, *part[:-1], "--seed", "2") == 2
     assert "other cases or settings" in capsys.readouterr().err
@@ -84,6 +84,14 @@ def test_a_fine_tuned_model_is_scored_beside_the_one_it_came_from(imagetbad, tmp
     assert len(new.spec.training["scans"]) == 2
     assert new.checksum != old.checksum
     assert likeness(new, old) > 0.99
+
+
+def test_a_folder_that_holds_one_recipes_model_is_refused_to_another(imagetbad, data, tmp_path, capsys):
+    assert train("fine-tune", imagetbad, tmp_path, "--steps", "0") == 0
+    before = (tmp_path / "model/model.json").read_bytes()
+    assert train("coronary", data, tmp_path, "--steps", "0") == 2
+    assert "holds a run of another recipe" in capsys.readouterr().err
+    assert (tmp_path / "model/model.json").read_bytes() == before
 
 
 @pytest.mark.parametrize("layout", ["imagetbad", "nnunet", "saved_cases", "imagecas", "imagecas_x", "asoca"])
