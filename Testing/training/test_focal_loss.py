@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from ctaseg_training.focal_loss import focal_loss, vessel_loss
+from ctaseg_training.focal_loss import UNSURE, focal_loss, vessel_loss
 
 
 def test_focal_loss_follows_its_formula_with_the_papers_constants():
@@ -30,3 +30,12 @@ def test_missing_an_axis_costs_more_than_missing_as_much_of_the_rim():
         return vessel_loss(8.0 * torch.nn.functional.one_hot(found, 3).movedim(-1, 1), target)
 
     assert loss_without(4) > loss_without(3)
+
+
+def test_what_is_predicted_for_an_unsure_voxel_costs_nothing():
+    target = torch.zeros(1, 2, 4, 4, 4, dtype=torch.uint8)
+    target[0, 0, 0], target[0, 0, 1] = 1, UNSURE
+    logits = torch.randn(1, 3, 4, 4, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    vessel_loss(logits, target).backward()
+    pulls = logits.grad.abs().sum(dim=(0, 1, 3, 4))
+    assert pulls[1] == 0 and (pulls[[0, 2, 3]] > 0).all()

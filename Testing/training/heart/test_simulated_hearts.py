@@ -11,9 +11,10 @@ from ctaseg_training.recipes.coronary import HEART, LUMEN
 from ctaseg_training.simulation.heart.anatomy import Part
 from ctaseg_training.simulation.heart.atlases import TEST_ATLAS, TRAINING_ATLASES, atlas_chambers
 from ctaseg_training.simulation.heart.disease import diseased
+from ctaseg_training.simulation.heart.lumen_samples import lumen_sample
 from ctaseg_training.simulation.heart.patient import Pose
 from ctaseg_training.simulation.heart.phantom import Case, scan_of, true_labels
-from ctaseg_training.simulation.heart.samples import heart_sample, lumen_sample
+from ctaseg_training.simulation.heart.samples import heart_sample
 from ctaseg_training.simulation.heart.shapes import GRID, centroid, read
 from ctaseg_training.simulation.heart.tree import DOMINANCES, grow_tree
 from ctaseg_training.simulation.heart.tubes import Beads

@@ -26,13 +26,13 @@ from ctaseg_training.own_cases.patches import Mixed, patch_points
 from ctaseg_training.plan import Lesson, Sample
 from ctaseg_training.simulation.heart.anatomy import Heart, build_heart
 from ctaseg_training.simulation.heart.chambers import drawn_chambers
-from ctaseg_training.simulation.heart.samples import (
+from ctaseg_training.simulation.heart.lumen_samples import (
     LUMEN_PATCH,
     PATCHES_PER_TREE,
-    Hearts,
     as_batch,
     lumen_sample,
 )
+from ctaseg_training.simulation.heart.samples import Hearts
 
 DRAWN_HEARTS = 8
 CALCIUM = 1.4  # times as bright as blood

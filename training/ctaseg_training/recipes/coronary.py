@@ -1,4 +1,4 @@
-"""The bundled coronary model. `--data` is a folder whose anatomy/ holds the heart atlases."""
+"""The bundled coronary model. `--data` is a folder with the heart atlases and one chest CT."""
 
 from functools import partial
 
@@ -8,7 +8,8 @@ from ctaseg.pipelines.coronary.regions import Region, Tissue
 from ctaseg_training.focal_loss import vessel_loss
 from ctaseg_training.losses import dice_cross_entropy
 from ctaseg_training.plan import Lesson, Options, Recipe
-from ctaseg_training.simulation.heart.samples import Hearts, as_batch, heart_sample, lumen_sample
+from ctaseg_training.simulation.heart.lumen_samples import REAL_SHARE, as_batch, lumen_sample
+from ctaseg_training.simulation.heart.samples import Hearts, heart_sample
 
 HEART = StageSpec(
     architecture={
@@ -42,19 +43,25 @@ LUMEN = StageSpec(
 
 def recipe(options: Options) -> Recipe:
     hearts = Hearts(options.data, options.work / "atlases", count=64)
+    hearts.real()  # a missing scan is named now, not after the first stage
     spec = ModelSpec(
         name="coronary",
         task=Task.CORONARY,
         method="traced-coronaries",
         stages={"locate": HEART, "lumen": LUMEN},
-        training_data="Simulated CT of hearts drawn from code, BodyParts3D and the Human Reference Atlas",
+        training_data="Simulated CT of hearts drawn from code, BodyParts3D and the Human Reference Atlas, "
+        "and one real chest CT (LIDC-IDRI-0001) whose arteries are model-labelled. No real coronary CTA.",
         licence="CC BY-SA 4.0",
         training={"recipe": "coronary"},
     )
     lessons = {
         "locate": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=1500, batch=2),
         "lumen": Lesson(
-            partial(lumen_sample, hearts, LUMEN), vessel_loss, steps=24000, batch=1, augment=as_batch
+            partial(lumen_sample, hearts, LUMEN, real_share=REAL_SHARE),
+            vessel_loss,
+            steps=41000,
+            batch=1,
+            augment=as_batch,
         ),
     }
     return Recipe(spec, lessons)

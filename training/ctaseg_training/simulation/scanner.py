@@ -27,6 +27,15 @@ def sharpened(hu: np.ndarray, amount: float) -> np.ndarray:
     return hu + np.float32(amount) * (hu - blurred(hu, (0, 0.77, 0.77)))
 
 
+def sliced(rng: np.random.Generator, hu: np.ndarray, pitch: float) -> np.ndarray:
+    """Slices `pitch` voxels apart, interpolated back to all of them as the engine does."""
+    layers = np.arange(len(hu))
+    places = np.arange(-rng.uniform(0, pitch), len(hu) + pitch, pitch).clip(0, len(hu) - 1)
+    taken = np.maximum(1 - np.abs(places[:, None] - layers), 0)
+    spread = np.array([np.interp(layers, places, row) for row in np.eye(len(places))]).T
+    return np.tensordot((spread @ taken).astype(np.float32), hu, 1)
+
+
 def moved(rng: np.random.Generator, hu: np.ndarray, travel: float) -> np.ndarray:
     """The crescents, tails and shadows of a heart that moves by `travel` voxels in half a turn of the tube.
 
@@ -49,7 +58,7 @@ def moved(rng: np.random.Generator, hu: np.ndarray, travel: float) -> np.ndarray
 
 
 def noise(
-    rng: np.random.Generator, shape: Sequence[int], spread: float, sigmas: Sequence[float]
+    rng: np.random.Generator, shape: Sequence[int], spread: float, sigmas: Sequence[float] | np.ndarray
 ) -> np.ndarray:
     """Noise of this standard deviation, correlated over `sigmas` voxels."""
     field = blurred(rng.standard_normal(tuple(shape), np.float32), sigmas)

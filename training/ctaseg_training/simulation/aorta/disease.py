@@ -57,9 +57,13 @@ class _Tables:
         return np.exp(-(((self.rows - self.rng.choice(self.rows)) / width_mm) ** 2))
 
 
-def draw_aorta(rng: np.random.Generator, anatomy: Anatomy, disease: Disease) -> Aorta:
+def draw_aorta(
+    rng: np.random.Generator, anatomy: Anatomy, disease: Disease, most_mm: float = np.inf
+) -> Aorta:
+    """`most_mm` limits the dissection's length."""
     tables = _Tables(rng, anatomy)
     start, stop = _extent(rng, anatomy)
+    stop = min(stop, max(start, OVERHANG) + most_mm)
     dissected = tables.between(start, stop, rng.uniform(14, 55)) * (disease != Disease.NONE)
     side = rng.uniform(0, 2 * np.pi) + tables.rows * rng.normal(0, 0.006) + 0.3 * tables.wander(70)
     flap, bend = _flap(tables, disease)

@@ -30,8 +30,16 @@ def _beyond_arc(along: np.ndarray, across: np.ndarray, bend: np.ndarray | float)
 
 
 class Patient:
-    def __init__(self, rng: np.random.Generator, anatomy: Anatomy, disease: Disease, blood_hu: float) -> None:
-        self.anatomy, self.blood_hu, self.aorta = anatomy, blood_hu, draw_aorta(rng, anatomy, disease)
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        anatomy: Anatomy,
+        disease: Disease,
+        blood_hu: float,
+        most_mm: float = np.inf,
+    ) -> None:
+        self.anatomy, self.blood_hu = anatomy, blood_hu
+        self.aorta = draw_aorta(rng, anatomy, disease, most_mm)
         self._keeps_real_lumen = anatomy.is_real and disease == Disease.NONE and rng.random() < 0.6
         self._surroundings = Surroundings(rng, anatomy, blood_hu)
         self._neighbours = Neighbours(rng, anatomy, self.aorta, blood_hu)

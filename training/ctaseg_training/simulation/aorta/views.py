@@ -45,7 +45,10 @@ def straightened_view(
     course = _estimated_course(rng, patient)
     step = spacing[0] * rng.uniform(0.85, 1.15)
     spare = len(course) - step * shape[0]
-    first = np.clip(rng.uniform(-0.3, 1.2) * spare, 0, spare) if spare > 0 else 0
+    first, dissected = rng.uniform(-0.3, 1.2) * spare, np.flatnonzero(patient.aorta.dissected)
+    if 0 < len(dissected) < step * shape[0] and rng.random() < 0.8:  # or it would seldom be in view
+        first = dissected.mean() - step * shape[0] * rng.uniform(0.1, 0.9)
+    first = np.clip(first, 0, spare) if spare > 0 else 0
     # A course that is too short is walked there and back.
     positions = len(course) - 1 - np.abs(len(course) - 1 - first - step * np.arange(shape[0]))
     frames = Frames.along(course, rng.standard_normal(3))
@@ -66,6 +69,8 @@ def straightened_view(
     low, high = np.sort(rng.choice(middle[2].ravel(), 2))
     view = (low if rng.random() < 0.1 else -np.inf, high + 30 if rng.random() < 0.1 else np.inf)
     painting = _painted(rng, patient, points, float(pixel), view)
+    if rng.random() < 0.15:
+        _add_metal(rng, patient, points, painting.hu)
     sigmas = np.array([rng.uniform(0, 0.6), *[log_uniform(rng, 0.3, 0.8)] * 2])
     if rng.random() < 0.25:  # thick slices blur the arch across its course
         sigmas[1] = rng.uniform(0.6, 1.3)
@@ -110,6 +115,15 @@ def _add_pulsation(
     shift = (rng.normal(0, 2.2, (3, 1)) * [[1], [1], [0.3]]).astype(np.float32) * beat
     ghost = patient.paint(points[:, moving] + shift, voxel_mm).hu
     hu[moving] += (ghost - hu[moving]) * np.clip((52 - distance[moving]) / 15, 0, 1) * rng.uniform(0.2, 0.5)
+
+
+def _add_metal(rng: np.random.Generator, patient: Patient, points: np.ndarray, hu: np.ndarray) -> None:
+    """A wire or a lead beside these sections. Its dark rays cross the lumen as a flap would, and go on."""
+    flat = points.reshape(3, -1)
+    turn = rng.uniform(0, 2 * np.pi)
+    middle = points[:, rng.integers(len(hu)), hu.shape[1] // 2, hu.shape[2] // 2]
+    source = middle + rng.uniform(16, 45) * np.array([np.cos(turn), np.sin(turn), 0])
+    hu += streaks(rng, flat, source, rng.uniform(0.4, 1.2) * patient.blood_hu).reshape(hu.shape)
 
 
 def _scanned(

@@ -77,6 +77,7 @@ class Painter:
             line = rng.uniform(0.2, 1.5) if rng.random() < 0.93 else rng.uniform(2, 7)
             canvas.paint(sac - line + 1, rng.uniform(0, 50), opacity=rng.uniform(0.3, 1))
             canvas.paint(sac + 1, protocol.fat + rng.uniform(3, 16) * canvas.noise(4, lattice=True))
+            self._stranding(sac)
         canvas.paint(self.parts[Part.MUSCLE], protocol.muscle * (1 + 0.12 * canvas.noise(12, lattice=True)))
         self._chambers()
         shading = 1 + 0.025 * canvas.noise(15, lattice=True)
@@ -86,6 +87,14 @@ class Painter:
         self._ascending_aorta(protocol.aorta * shading)
         self._artefacts()
         return protocol.scanned(canvas)
+
+    def _stranding(self, sac: np.ndarray) -> None:
+        canvas, rng, protocol = self.canvas, self.rng, self.protocol
+        if protocol.stranding:
+            threads = canvas.strands(rng.uniform(5, 12)) - rng.uniform(1, 3)
+            sheets = 6 * np.abs(canvas.noise(tuple(rng.uniform(5, 20, 3)))) - rng.uniform(0, 1.2)
+            shapes = np.maximum(np.minimum(threads, sheets), canvas.full(sac))
+            canvas.paint(shapes, min(protocol.fat + protocol.stranding, 60 + 0.08 * protocol.aorta))
 
     def _chambers(self) -> None:
         canvas, rng, protocol, parts = self.canvas, self.rng, self.protocol, self.parts

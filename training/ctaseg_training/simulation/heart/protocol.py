@@ -26,6 +26,7 @@ class Protocol:
     blur: float  # standard deviations: within a slice,
     slice_blur: float  # and between slices
     motion: float
+    stranding: float = 0.0  # how much denser than the fat its strands and sheets are
 
     @classmethod
     def cardiac(cls, rng: np.random.Generator, aorta: float | None = None) -> "Protocol":

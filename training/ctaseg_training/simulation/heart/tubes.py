@@ -27,6 +27,12 @@ class Beads:
         every = [cls(np.empty((0, 3)), np.empty(0)), *strings]
         return cls(np.concatenate([s.centres for s in every]), np.concatenate([s.radii for s in every]))
 
+    def axes(self, grid: Volume) -> np.ndarray:
+        """The voxels that hold a bead's centre."""
+        mask, indices = np.zeros(grid.shape, bool), grid.to_index(self.centres).round().astype(int)
+        mask[*indices[((indices >= 0) & (indices < grid.shape)).all(axis=1)].T] = True
+        return mask
+
     def distance(self, grid: Volume, reach_mm: float) -> np.ndarray | None:
         """The signed distance on an axial grid, exact up to `reach_mm`; None if no bead comes that near."""
         shape, spacing = np.array(grid.shape), grid.spacing

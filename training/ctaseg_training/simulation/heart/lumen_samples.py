@@ -1,0 +1,122 @@
+"""Training samples for the lumen network."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ctaseg.images.volume import Volume
+from ctaseg.labels import TRUNKS
+from ctaseg.models.spec import StageSpec
+from ctaseg.networks.intensity import input_channels
+from ctaseg.pipelines.coronary.regions import Tissue
+from ctaseg_training.focal_loss import UNSURE
+from ctaseg_training.plan import Sample
+from ctaseg_training.simulation import scanner
+from ctaseg_training.simulation.heart.painter import Painter
+from ctaseg_training.simulation.heart.patient import Patient
+from ctaseg_training.simulation.heart.protocol import Protocol
+from ctaseg_training.simulation.heart.real_patches import real_patch
+from ctaseg_training.simulation.heart.samples import Hearts, grid_about, true_spacing
+from ctaseg_training.simulation.heart.shapes import GRID
+from ctaseg_training.simulation.heart.tubes import Beads
+
+LUMEN_PATCH = (48, 48, 48)
+PATCHES_PER_TREE = 4
+REAL_SHARE = 0.1
+_THINNEST_SEEN = 0.65  # a radius, in standard deviations of the blur; a fifth of its contrast is left
+
+
+def lumen_sample(
+    hearts: Hearts, stage: StageSpec, rng: np.random.Generator, real_share: float = 0.0
+) -> Sample:
+    """Several patches of one newly grown tree, each scanned in its own way. See `as_batch`."""
+    patient = Patient.drawn(hearts.pick(rng), rng, burden=max(rng.uniform(-1.5, 4.5), 0), severe=True)
+    inputs, targets = [], []
+    for _ in range(PATCHES_PER_TREE):
+        centre = _place(patient, rng) + rng.uniform(-6, 6, 3)
+        grid = grid_about(centre, LUMEN_PATCH, true_spacing(stage, rng, 0.15, 1.45))
+        if rng.random() < real_share:
+            hu, target, blood_hu = real_patch(hearts.real(), Beads.joined(patient.arteries.lumens), grid, rng)
+        else:
+            hu, target, blood_hu = _simulated_patch(patient, grid, rng)
+        if rng.random() < 0.1:
+            hu = hu.clip(0, None)
+        inputs.append(input_channels(torch.from_numpy(hu), stage.windows, blood_hu * rng.uniform(0.92, 1.08)))
+        targets.append(torch.from_numpy(target))
+    return torch.stack(inputs), torch.stack(targets)
+
+
+def as_batch(inputs: torch.Tensor, targets: torch.Tensor, _: np.random.Generator) -> Sample:
+    return inputs.flatten(0, 1), targets.flatten(0, 1)
+
+
+def _place(patient: Patient, rng: np.random.Generator) -> np.ndarray:
+    """Mostly arteries, with more than their share of ostia; else what can be mistaken for them."""
+    arteries, kind = patient.tree.arteries, rng.random()
+    if kind < 0.1:
+        return rng.choice([artery.points[6] for artery in arteries if artery.parent is None])
+    if kind < 0.68:
+        chosen = [artery.points for artery in arteries if kind > 0.18 or artery.label in TRUNKS]
+        return rng.choice(np.concatenate(chosen))
+    if kind < 0.81:
+        return rng.choice(patient.veins.centres)
+    near_wall = np.abs(patient.heart.solid[::4, ::4, ::4] + 1) < 9
+    if kind < 0.86:  # where the sternum, ribs and mammary arteries lie against the heart
+        near_wall[:, near_wall.any(axis=(0, 2)).argmax() + 2 :] = False
+    walls = np.argwhere(near_wall)
+    return patient.pose.to_scanner(GRID.to_lps(4 * rng.choice(walls))[None])[0]
+
+
+def _simulated_patch(
+    patient: Patient, grid: Volume, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, float]:
+    gated = rng.random() < 0.8
+    protocol = Protocol.cardiac(rng) if gated else Protocol.general(rng)
+    protocol = replace(protocol, noise=protocol.noise * rng.uniform(0.6, 1.1))  # resampling smooths the noise
+    if rng.random() < 0.15:  # after surgery, or with a bleed or inflammation
+        protocol = replace(protocol, fat=rng.uniform(-90, 45), stranding=rng.uniform(20, 90))
+    painter = Painter(patient, grid, protocol, rng)
+    hu, travel_mm = painter.scan(), 0.0
+    if rng.random() < 0.1:
+        hu += _metal_streaks(grid, rng)
+    if rng.random() < (0.12 if gated else 0.6):
+        travel_mm = rng.uniform(1, 4.5 if gated else 10)
+        hu = scanner.moved(rng, hu, travel_mm / float(grid.spacing[1]))
+    if not gated:
+        hu = scanner.sliced(rng, hu, protocol.slice_blur * rng.uniform(1.5, 2.5) / grid.spacing[0])
+    target = _target(painter, np.hypot(np.sqrt(protocol.blur * protocol.slice_blur), travel_mm / 5))
+    if rng.random() < 0.12:  # a step between two heartbeats
+        slab, shift = slice(int(rng.integers(8, 40)), None), tuple(rng.integers(-3, 4, 2))
+        hu[slab], target[:, slab] = np.roll(hu[slab], shift, (1, 2)), np.roll(target[:, slab], shift, (2, 3))
+        hu[slab] *= rng.uniform(0.85, 1.1)
+    return hu, target, protocol.aorta
+
+
+def _metal_streaks(grid: Volume, rng: np.random.Generator) -> np.ndarray:
+    """From a wire or a lead just outside the patch, where its rays are as thin as arteries."""
+    points = grid.to_lps(np.indices(grid.shape).reshape(3, -1).T).T.astype(np.float32)
+    turn = rng.uniform(0, 2 * np.pi)
+    source = points.mean(axis=1) + rng.uniform(17, 40) * np.array([np.cos(turn), np.sin(turn), 0])
+    return scanner.streaks(rng, points, source, rng.uniform(60, 350)).reshape(grid.shape)
+
+
+def _target(painter: Painter, blur_mm: float) -> np.ndarray:
+    """Two layers: each voxel's tissue, and whether an artery's axis passes through it.
+
+    A twig that the blur has wiped out is unsure, since asking for it would teach the network to guess.
+    """
+    target, arteries = np.zeros((2, *LUMEN_PATCH), np.uint8), painter.patient.arteries
+    if painter.veins is not None:
+        target[0][painter.veins < 0] = Tissue.VEIN
+    if (lesions := arteries.lesions.distance(painter.grid, 0.0)) is not None:
+        target[0][lesions < 0] = Tissue.PLAQUE
+    if painter.lumen is not None:
+        every = Beads.joined(arteries.lumens)
+        wide = every.radii > _THINNEST_SEEN * blur_mm
+        seen = Beads(every.centres[wide], every.radii[wide])
+        target[0][painter.lumen < 0] = UNSURE
+        if (distance := painter.lumen if wide.all() else seen.distance(painter.grid, 0.0)) is not None:
+            target[0][distance < 0] = Tissue.LUMEN
+        target[1] = seen.axes(painter.grid)
+    return target * (painter.aorta() > 0)
