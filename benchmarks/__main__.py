@@ -6,9 +6,9 @@ import sys
 import click
 
 from benchmarks.reading_room import MODULES
-from benchmarks.speed import SIZES
+from benchmarks.sizes import SIZES
 
-AT_THE_USUAL_SIZE = ("reading", "exchange", "comparing", "corrections")
+FEATURES = ("reading", "exchange", "comparing", "corrections")
 
 
 def run(benchmark: str, *arguments: str) -> None:
@@ -24,8 +24,8 @@ def main(sizes: tuple[str, ...]) -> None:
         run("speed", "--size", size, "--nnunet" if size == "usual" else "--no-nnunet")
         for task in MODULES:
             run("reading_room", task, "--size", size)
-        for benchmark in AT_THE_USUAL_SIZE if size == "usual" else ():
-            run(benchmark)
+        for benchmark in FEATURES:
+            run(benchmark, "--size", size)
 
 
 if __name__ == "__main__":

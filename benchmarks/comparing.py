@@ -1,8 +1,10 @@
-"""Comparing and scoring two full-size dissection segmentations."""
+"""Comparing and scoring two dissection segmentations."""
 
+import click
 import numpy as np
 
 from benchmarks.reading import best_of_three
+from benchmarks.sizes import resized, size_option
 from ctaseg.compare.comparison import compare
 from ctaseg.compare.evaluation import score
 from ctaseg.images.volume import Volume
@@ -21,8 +23,10 @@ def winding_aorta(radius: float, flap: float) -> Volume:
     return Volume.axial(array, 0.7)
 
 
-def main() -> None:
-    ours, theirs = winding_aorta(24, 0), winding_aorta(25, 5)
+@click.command()
+@size_option
+def main(size: str) -> None:
+    ours, theirs = resized(winding_aorta(24, 0), size), resized(winding_aorta(25, 5), size)
     print("compare:", best_of_three(lambda: compare(Analysis(ours), Analysis(theirs), Task.TBAD).agreement()))
     print("evaluate:", best_of_three(lambda: score(ours, theirs, Task.TBAD)))
 

@@ -1,11 +1,13 @@
-"""The one-click tools, measuring again and the coronary report, on volumes of full size."""
+"""The one-click tools, measuring again and the coronary report."""
 
 from collections.abc import Callable
 
+import click
 import numpy as np
 
 from benchmarks.comparing import winding_aorta
 from benchmarks.reading import best_of_three
+from benchmarks.sizes import resized, size_option
 from ctaseg.anatomy.aorta import analysis as aorta
 from ctaseg.anatomy.coronary.analysis import analyse, remeasure
 from ctaseg.anatomy.coronary.branches import main_courses
@@ -26,9 +28,9 @@ def on_full_grid(volume: Volume, fill: int) -> Volume:
     return volume.with_array(array)
 
 
-def coronary_jobs() -> Jobs:
+def coronary_jobs(size: str) -> Jobs:
     scan, truth = coronary_phantom(0, (0.55, 0.45, 0.45))
-    scan, truth = on_full_grid(scan, -1000), on_full_grid(truth, 0)
+    scan, truth = resized(on_full_grid(scan, -1000), size), resized(on_full_grid(truth, 0), size)
     tree = analyse(truth, scan)
     labels, lines = tree.labels, tree.centerlines
     lad = lines[main_courses(lines)[Branch.LAD]].points
@@ -44,8 +46,8 @@ def coronary_jobs() -> Jobs:
     }
 
 
-def dissection_jobs() -> Jobs:
-    labels = winding_aorta(24, -5)
+def dissection_jobs(size: str) -> Jobs:
+    labels = resized(winding_aorta(24, -5), size)
     scan, lines = labels.with_array(labels.array * np.int16(100)), aorta.analyse(labels).centerlines
     return {
         "swap the whole aorta": lambda: swap_lumens(labels, lines, *lines[0].points[[0, -1]]),
@@ -53,7 +55,13 @@ def dissection_jobs() -> Jobs:
     }
 
 
-if __name__ == "__main__":
+@click.command()
+@size_option
+def main(size: str) -> None:
     for jobs in (coronary_jobs, dissection_jobs):
-        for title, job in jobs().items():
+        for title, job in jobs(size).items():
             print(f"{title}: {best_of_three(job)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Writing, exporting and importing a 512 x 512 x 416 result. Each export should take under 5 s."""
+"""Writing, exporting and importing a result. At 512 x 512 x 416, each export should take under 5 s."""
 
 import os
 import tempfile
@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import click
 import numpy as np
 from pydicom import Dataset, uid
 
+from benchmarks.sizes import resized, size_option
 from ctaseg.anatomy.analyse import analyse
 from ctaseg.anatomy.curves import evenly_spaced
 from ctaseg.exports import export
@@ -65,15 +67,17 @@ def series_of(labels: Volume, folder: Path) -> Scan:
         image.set_pixel_data(hu, "MONOCHROME2", 16)
         image.SOPClassUID, image.Modality, image.PatientID = uid.CTImageStorage, "CT", "benchmark"
         image.StudyInstanceUID, image.SeriesInstanceUID, image.FrameOfReferenceUID = "1.2", series, "1.3"
-        image.ImagePositionPatient = [0, 0, round(index * SPACING[0], 3)]
-        image.ImageOrientationPatient, image.PixelSpacing = [1, 0, 0, 0, 1, 0], list(SPACING[1:])
+        image.ImagePositionPatient = labels.to_lps((index, 0, 0)).round(4).tolist()
+        image.ImageOrientationPatient, image.PixelSpacing = [1, 0, 0, 0, 1, 0], labels.spacing[1:].tolist()
         image.save_as(folder / f"{index:03}.dcm", enforce_file_format=True)
     return read_scan(folder)
 
 
-def main() -> None:
+@click.command()
+@size_option
+def main(size: str) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, labels = Path(name), dissection()
+        folder, labels = Path(name), resized(dissection(), size)
         os.environ["CTASEG_STATE"] = str(folder / "state")
         scan = series_of(labels, folder / "series")
         result = Result(**vars(analyse(Task.TBAD, labels, scan.volume, [])), task=Task.TBAD)
@@ -86,9 +90,10 @@ def main() -> None:
         for key in FORMATS:
             with timed(f"export {key}"):
                 export(result, scan, key, folder / key)
+        branches = resized(many_branches(), size)
         for key in ("seg", "rtstruct"):
             with timed(f"export {key} of 18 labels"):
-                export(Result(labels=many_branches(), task=Task.CORONARY), scan, key, folder / "branches")
+                export(Result(labels=branches, task=Task.CORONARY), scan, key, folder / "branches")
         for key in ("seg", "rtstruct", "stl", "nifti"):
             with timed(f"import {key}"):
                 read_other(folder / key, scan, Task.TBAD)

@@ -1,4 +1,4 @@
-"""Reading and checking a full-size scan, against SimpleITK reading it."""
+"""Reading and checking a scan, against SimpleITK reading it."""
 
 import sys
 import tempfile
@@ -7,9 +7,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import click
 import numpy as np
 import SimpleITK as sitk
 
+from benchmarks.sizes import SIZES, size_option
 from ctaseg.images.files import write_image
 from ctaseg.images.volume import Volume
 from ctaseg.scans import check_scan, read_scan
@@ -21,13 +23,14 @@ from support.ct_files import ct_slices, save_slices, small_ct
 PRIVATE_ATTRIBUTES = 80
 
 
-def full_size_scan(slices: int) -> Volume:
-    slab = small_ct((16, 512, 512), (0.6, 0.7, 0.7))
-    return slab.with_array(np.tile(slab.array, (slices // 16, 1, 1)))
+def noisy_scan(size: str) -> Volume:
+    slices, rows, columns = np.multiply((416, 512, 512), SIZES[size]).astype(int)
+    slab = small_ct((16, rows, columns), np.divide((0.6, 0.7, 0.7), SIZES[size]))
+    return slab.with_array(np.resize(slab.array, (slices, rows, columns)))
 
 
-def write_series(folder: Path) -> Path:
-    slices = ct_slices(full_size_scan(400))
+def write_series(scan: Volume, folder: Path) -> Path:
+    slices = ct_slices(scan)
     for dataset in slices:
         dataset.BitsStored, dataset.HighBit = 12, 11
         block = dataset.private_block(0x0019, "BENCHMARK", create=True)
@@ -53,12 +56,15 @@ def best_of_three(job: Callable[[], object]) -> str:
     return "{:.2f} s ({:.2f} s CPU)".format(*np.min(timings, axis=0))
 
 
-def main() -> None:
+@click.command()
+@size_option
+def main(size: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        inputs = {"DICOM, 400 slices": write_series(Path(folder, "series"))}
+        scan = noisy_scan(size)
+        inputs = {"DICOM": write_series(scan, Path(folder, "series"))}
         for name, compress in (("gzip.nii.gz", True), ("gzip.nrrd", True), ("raw.nrrd", False)):
-            inputs[f"{name}, 416 slices"] = path = Path(folder, name)
-            write_image(full_size_scan(416), path, compress=compress)
+            inputs[name] = path = Path(folder, name)
+            write_image(scan, path, compress=compress)
         for name, path in inputs.items():
             ours, theirs = (
                 best_of_three(partial(read, path)) for read in (read_and_check, read_with_simpleitk)

@@ -13,7 +13,8 @@ from typing import Any
 
 import click
 
-from benchmarks.speed import SEED, SIZES, scan_of_size
+from benchmarks.sizes import size_option
+from benchmarks.speed import SEED, scan_of_size
 from ctaseg.labels import Branch, Task
 from ctaseg_training.simulation.aorta.phantom import dissection_phantom
 from ctaseg_training.simulation.heart.phantom import coronary_phantom
@@ -95,7 +96,7 @@ def run(app: Any, task: str, size: str, folder: Path) -> None:
 
 @click.command()
 @click.argument("tasks", nargs=-1, type=click.Choice(list(MODULES)))
-@click.option("--size", default="usual", type=click.Choice(list(SIZES)))
+@size_option
 def main(tasks: tuple[str, ...], size: str) -> None:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "Testing"))
     from support.slicer_app.application import start

@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import torch
 
+from benchmarks.sizes import SIZES
 from ctaseg.images.files import write_image
 from ctaseg.images.resample import axial_grid, corners, resample
 from ctaseg.images.volume import Volume
@@ -29,7 +30,6 @@ from ctaseg_training.simulation.heart.phantom import coronary_phantom
 
 SEED = 9500  # a seed that nothing was trained or tuned on
 USUAL = {Task.TBAD: ((416, 512, 512), (1.0, 0.7, 0.7)), Task.CORONARY: ((275, 512, 512), (0.5, 0.36, 0.36))}
-SIZES = {"small": (0.6, 0.5, 0.5), "usual": (1, 1, 1), "tenfold": (2.5, 2, 2)}  # voxels over the same anatomy
 NNUNET_PATCH = (96, 160, 160)
 
 

@@ -77,8 +77,9 @@ def _row(left: str, right: str, *, share: int = 500) -> str:
 
 
 def register_layouts() -> None:
-    described = [view.xml for view in _VIEWS]
-    slices, three_d, vessel = described[:2], described[2:4], _row(*described[4:], share=730)
+    xml = {view.tag: view.xml for view in _VIEWS}
+    slices, three_d = ([xml[tag] for tag in tags] for tags in (SLICES, THREE_D))
+    vessel = _row(xml[REFORMAT], xml[SECTION], share=730)
     for layout, rows in {
         Layout.SIDE_BY_SIDE: [(500, _row(*slices)), (500, _row(*three_d))],
         Layout.REVIEW_ONE: [(620, _row(slices[0], three_d[0])), (380, vessel)],

@@ -12,6 +12,8 @@ from scipy import ndimage
 from ctaseg.images.volume import Volume
 from ctaseg.images.voxels import point_tree, surface_points
 
+MOST_THINNED_VOXELS = 1_500_000  # more than any coronary tree, or an aorta on a usual grid
+
 
 def dice(first: np.ndarray, second: np.ndarray) -> float:
     total = np.count_nonzero(first) + np.count_nonzero(second)
@@ -58,6 +60,9 @@ def _share_of_skeleton(mask: np.ndarray, other: np.ndarray) -> float:
     from skimage.morphology import skeletonize  # slow to import, and only clDice needs it
 
     box = Volume.axial(mask != 0, 1).occupied_box()
+    # Thinning passes over the whole box once for each layer, so its time grows faster than the voxels.
+    step = math.ceil(np.cbrt(np.count_nonzero(mask[box]) / MOST_THINNED_VOXELS))
+    box = tuple(slice(side.start, side.stop, step) for side in box)
     solid = mask[box] != 0
     skeleton = skeletonize(solid)
     if not skeleton.any():  # thinning erases some shapes of even width altogether

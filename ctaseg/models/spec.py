@@ -1,6 +1,7 @@
 """What `model.json` says about a model and its stages."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Self
 
 from ctaseg.labels import Task
@@ -28,6 +29,8 @@ class StageSpec:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
+        if not all(0 < size < inf for size in (*content["spacing"], *content["tile"])):
+            raise ValueError("a spacing or tile size is not a positive number")
         return cls(
             architecture=dict(content["architecture"]),
             spacing=tuple(content["spacing"]),

@@ -34,6 +34,14 @@ def test_cl_dice_sees_a_lost_length_and_not_a_thinner_wall():
     assert metrics.cl_dice(thick, half) == pytest.approx(2 / 3, abs=0.02)
 
 
+def test_cl_dice_of_a_huge_mask_is_as_on_its_full_grid(monkeypatch):
+    whole = np.pad(np.ones((200, 13, 13), bool), 1)
+    half = whole & (np.arange(202) < 101)[:, None, None]
+    exact = metrics.cl_dice(whole, half)
+    monkeypatch.setattr(metrics, "MOST_THINNED_VOXELS", 10_000)
+    assert metrics.cl_dice(whole, half) == pytest.approx(exact, abs=0.01)
+
+
 def test_cl_dice_of_a_shape_that_thinning_erases_is_still_one_with_itself():
     cube = np.pad(np.ones((4, 4, 4), bool), 1)
     assert metrics.cl_dice(cube, cube) == 1

@@ -37,6 +37,12 @@ def test_an_unreadable_description_is_refused(copy, change, cause):
         find_model(Task.TBAD, copy)
 
 
+def test_a_spacing_that_is_no_number_is_refused(copy):
+    (copy / "model.json").write_text((copy / "model.json").read_text().replace("2.5,", "NaN,"))
+    with pytest.raises(InputError, match="not a positive number"):
+        find_model(Task.TBAD, copy)
+
+
 def test_a_model_for_the_other_task_is_refused(copy):
     with pytest.raises(InputError, match="is a tbad model"):
         find_model(Task.CORONARY, copy)

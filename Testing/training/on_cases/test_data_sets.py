@@ -85,6 +85,10 @@ def test_saved_training_cases_keep_their_patients(tmp_path, aortas):
     newer = next((tmp_path / "set").rglob("case.json"))
     newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format_version": 2}))
     assert list(check(tmp_path / "set").unusable.values()) == ["A newer CTASeg saved it."]
+    for file in (tmp_path / "set").rglob("case.json"):
+        file.write_text("{")
+    with pytest.raises(InputError, match=r"Its case\.json is damaged"):
+        check(tmp_path / "set")
 
 
 def test_the_check_names_each_unusable_case_and_why(tmp_path, aortas):

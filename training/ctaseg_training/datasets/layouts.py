@@ -109,9 +109,9 @@ def _nnunet(source: Source, files: list[Path]) -> Listing | None:
         raise InputError(f"{source.folder} holds {len(described)} nnU-Net data sets. Give the folder of one.")
     try:
         dataset = json.loads(described[0].read_bytes())
-        if len(dataset["channel_names"]) != 1:
+        if (channels := len(dataset["channel_names"])) != 1:
             raise InputError(
-                f"{described[0]} lists several images of each patient. CTASeg learns from one CT."
+                f"{described[0]} lists {channels} images of each patient. CTASeg learns from one CT."
             )
         regions = {name: v if isinstance(v, list) else [v] for name, v in dataset["labels"].items()}
         task, matched = match_labels(regions, source.task, source.matches)
@@ -140,6 +140,10 @@ def _saved_cases(source: Source, files: list[Path]) -> Listing | None:
     tasks = [task for task in Task if entries[task]]
     if len(tasks) > 1 and source.task is None:
         raise InputError(f"{source.folder} holds cases of both tasks. Give --task tbad or --task coronary.")
+    if not tasks and entries[None]:
+        raise InputError(
+            f"No case in {source.folder} is usable. {entries[None][0].name}: {entries[None][0].fault}"
+        )
     if not tasks:
         return None
     task = source.task if source.task in tasks and source.task else tasks[0]
