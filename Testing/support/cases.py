@@ -56,7 +56,7 @@ def assert_same_place(found, expected):
 
 
 def run_tool(name, *arguments):
-    program = shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent)
+    program = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
     if not program:
         pytest.skip(f"{name} is not installed")
     return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, errors="replace")

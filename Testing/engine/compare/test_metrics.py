@@ -16,8 +16,11 @@ def blob(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_metrics_agree_with_monai(seed):
     import torch
-    from monai import metrics as monai
 
+    try:
+        from monai import metrics as monai
+    except AttributeError as error:  # it uses parts of TorchScript that the newest torch lacks
+        pytest.skip(f"MONAI does not load with torch {torch.__version__}: {error}")
     first, second, spacing = blob(seed), blob(seed + 10) | np.roll(blob(seed), 2, 1), (2.5, 0.6, 0.9)
     pair = [torch.from_numpy(mask[None, None]).float() for mask in (first, second)]
     assert metrics.dice(first, second) == pytest.approx(float(monai.compute_dice(*pair)), abs=1e-6)
