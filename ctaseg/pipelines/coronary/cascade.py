@@ -13,7 +13,7 @@ from ctaseg.pipelines.coronary.follow import follow_arteries
 from ctaseg.pipelines.coronary.locate import locate, sharp_root
 from ctaseg.pipelines.coronary.native import labels_on_scan
 from ctaseg.pipelines.coronary.proportions import in_plane_error, stretched
-from ctaseg.pipelines.coronary.quality import quality_findings
+from ctaseg.pipelines.coronary.quality import FINE_VOXEL_MM, quality_findings
 from ctaseg.progress import Progress
 from ctaseg.results.records import Analysis
 
@@ -41,7 +41,9 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         _ensure_plausible(evidence)
         root = sharp_root(located, evidence.hu)
         followed = follow_arteries(evidence, root, located)
-        if followed.reach_mm < LEAST_REACH_MM:
+        # In a coarse scan, a piece that no ostium leads to may be another heartbeat's, and cannot be named.
+        unanchored = slices_mm > FINE_VOXEL_MM and not followed.ostium_seen
+        if followed.reach_mm < LEAST_REACH_MM or unanchored:
             raise InputError(_nothing_traced(findings))
     with progress.stage("measure"):
         own_atlas = model.folder.path / ATLAS_FILE
@@ -68,7 +70,7 @@ def _nothing_traced(findings: list[Finding]) -> str:
     causes = [finding.message.split(". ")[0].rstrip(".") + "." for finding in findings]
     return " ".join(
         [
-            "The heart was found, but no coronary artery could be traced.",
+            "The heart was found, but no coronary artery could be traced from the aorta.",
             *causes,
             "Give an ECG-gated coronary CTA.",
         ]

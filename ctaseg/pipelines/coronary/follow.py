@@ -24,6 +24,7 @@ class Followed:
     lumen: Volume
     bridges: list[np.ndarray]  # LPS paths across gaps
     reach_mm: float  # how far the arteries that join the root get from it
+    ostium_seen: bool  # some artery meets the root without a gap
 
 
 def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Followed:
@@ -38,13 +39,14 @@ def follow_arteries(evidence: Evidence, root: Volume, located: Located) -> Follo
             loose.append(piece)
         elif _leaves_wall(piece, from_wall):
             tree.append(piece)
+    ostium_seen = bool(tree)
     gaps = _join(tree, loose, wall, evidence)
     kept = tree + [piece for piece in loose if _is_stray_artery(piece)]
     lumen = np.zeros(grid.shape, bool)
     for indices in [piece.indices for piece in kept] + [gap.seen for gap in gaps]:
         lumen[tuple(indices.T)] = True
     reach = max((float(wall.finder.query(piece.points[::20])[0].max()) for piece in tree), default=0.0)
-    return Followed(grid.with_array(lumen), [grid.to_lps(gap.path) for gap in gaps], reach)
+    return Followed(grid.with_array(lumen), [grid.to_lps(gap.path) for gap in gaps], reach, ostium_seen)
 
 
 def _leaves_wall(piece: Piece, from_wall: np.ndarray) -> bool:

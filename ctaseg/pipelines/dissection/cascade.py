@@ -31,7 +31,7 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
             Straightener(scan, c, model.stages["lumens"], located.blood_hu).segment(progress)
             for c in located.courses
         ]
-        decided = [decide_lumens(look) for look in looks if look and look.aorta.any()]
+        decided = [decide_lumens(look, scan) for look in looks if look and look.aorta.any()]
         if not decided:
             raise InputError(NO_AORTA)
         labels = labels_on_scan([stretch for stretch, _ in decided], scan)

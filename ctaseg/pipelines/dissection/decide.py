@@ -7,19 +7,18 @@ from scipy import ndimage
 
 from ctaseg.anatomy.aorta.course import ascending_part
 from ctaseg.findings import Finding, Severity
+from ctaseg.images.volume import Volume
 from ctaseg.labels import Lumen
 from ctaseg.pipelines.dissection.sides import settle_sides
 from ctaseg.pipelines.dissection.straighten import Straightened
 
 SURE = 0.9
-LEAST_SURE_FALSE_LUMEN_ML = 1.0
+LEAST_SURE_FALSE_LUMEN_ML = 2.0  # at half this, a vein beside the aorta passed in 3 of 200 simulated scans
 LEAST_SURE_THROMBUS_ML = 0.5
 LEAST_DOUBTFUL_ML = 1.0
-# From 200 simulated normal aortas under heavy streaks: nearly all false pieces stayed below both.
-CONVINCING_MM, CONVINCING_SHARE = 100.0, 0.6
 
 
-def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Finding]]:
+def decide_lumens(straightened: Straightened, scan: Volume) -> tuple[Straightened, list[Finding]]:
     """Keep the vessel that the course runs through, and each false lumen and thrombus with a sure core."""
     chances, voxel_ml = straightened.chances.copy(), straightened.voxel_ml
     background, true, false, thrombus = chances
@@ -27,16 +26,16 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     chances[:, apart] = np.eye(len(chances), 1)
 
     outer = false + thrombus
+    # Beyond the scan its last slice repeats, which draws any speck there out into a flap.
+    seen = scan.contains(straightened.frames.planes(outer.shape[1], straightened.pixel_mm))
     suspect = outer > np.maximum(true, background)
-    kept, doubtful = _split_by_core(suspect, outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
-    if _is_convincing(kept & suspect, outer, straightened.step_mm):
+    kept, doubtful = _split_by_core(suspect, outer * seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+    if kept.any():
         settle_sides(true, false, straightened.flap)
         # What the network is sure of stays false lumen, even where it cannot see the flap.
         _move(true, false, kept & (outer > SURE))
         settled = false + thrombus > np.maximum(true, background)
-        kept, _ = _split_by_core(settled, outer, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
-    else:
-        kept, doubtful = np.zeros_like(kept), suspect
+        kept, _ = _split_by_core(settled, outer * seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
     _move(false, true, ~kept)
     _move(thrombus, background, ~kept)
     clotted, _ = _split_by_core(
@@ -47,7 +46,9 @@ def decide_lumens(straightened: Straightened) -> tuple[Straightened, list[Findin
     _move(false, thrombus, clotted & ~flowing)
     if kept.any():  # beside a labelled dissection, only a doubt about type A is news
         doubtful &= ascending_part(straightened.frames.points)[:, None, None]
-    return replace(straightened, chances=chances), _doubts(doubtful, straightened)
+    else:  # a plain flap is worth a look even where neither side of it passes for the false lumen
+        doubtful |= (straightened.flap > 0.5) & (background < 0.5)
+    return replace(straightened, chances=chances), _doubts(doubtful & seen, straightened)
 
 
 def labels_of(chances: np.ndarray) -> np.ndarray:
@@ -64,16 +65,6 @@ def _split_by_core(
     pieces, count = ndimage.label(mask, np.ones((3, 3, 3)))
     has_core = np.bincount(pieces[mask & (chance > SURE)], minlength=count + 1) >= least_voxels
     return ndimage.maximum_filter(has_core[pieces], 3), mask & ~has_core[pieces]
-
-
-def _is_convincing(mask: np.ndarray, chance: np.ndarray, step_mm: float) -> bool:
-    """A streak from metal passes for a flap over a short stretch. Some piece must be long or sure."""
-    pieces, _ = ndimage.label(mask, np.ones((3, 3, 3)))
-    return any(
-        (box[0].stop - box[0].start) * step_mm >= CONVINCING_MM
-        or np.mean(chance[box][pieces[box] == number] > SURE) >= CONVINCING_SHARE
-        for number, box in enumerate(ndimage.find_objects(pieces), start=1)
-    )
 
 
 def _move(source: np.ndarray, target: np.ndarray, where: np.ndarray) -> None:

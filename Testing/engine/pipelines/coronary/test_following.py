@@ -119,3 +119,8 @@ def test_on_the_scans_grid_a_twig_breaks_only_where_it_was_bridged(bridged, piec
     scan = Volume.axial(np.zeros((50, 160, 320), np.int16), (0.45, 0.3, 0.3), (-8, -23, -11))
     result = labels_on_scan(Analysis(labels, [Centerline("D1", Branch.D1, points, radii)]), chance, scan)
     assert ndimage.label(result.array, np.ones((3, 3, 3)))[1] == pieces
+
+
+def test_an_ostium_is_seen_only_where_lumen_meets_the_root():
+    assert followed(tube(*TRUNK)).ostium_seen
+    assert not followed(tube((11, 0, 0), (50, 0, 0))).ostium_seen
