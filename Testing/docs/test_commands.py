@@ -63,10 +63,6 @@ class Files:
         self._study("STUDY", phases=[75])
         return Segmenter("coronary").segment(Path("STUDY"), Path(folder))
 
-    def _cases(self, pair):
-        noises = np.random.default_rng(0).integers(0, 9, (3, *pair[0].shape), np.int16)
-        return [(pair[0].with_array(pair[0].array + noise), pair[1]) for noise in noises]
-
     def readme(self):
         self._zip()
         write_image(self.heart[0], Path("scan.nii.gz"))
@@ -124,8 +120,8 @@ class Files:
         shutil.copy(shutil.make_archive("model", "zip", "unzipped"), "DOWNLOAD.zip")
 
     def training(self):
-        data_sets.write_saved_cases(Path("cases"), self._cases(self.aorta))
-        data_sets.write_imagecas(Path("ImageCAS"), self._cases(coronary_phantom(0, 1.5)))
+        data_sets.write_saved_cases(Path("cases"), data_sets.rescanned(*self.aorta, 3))
+        data_sets.write_imagecas(Path("ImageCAS"), data_sets.rescanned(*coronary_phantom(0, 1.5), 3))
 
 
 @pytest.fixture(scope="module")

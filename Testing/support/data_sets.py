@@ -19,6 +19,12 @@ def lumen(labels):
     return labels.with_array(((labels.array > 0) & (labels.array != Branch.AORTIC_ROOT)).astype(np.uint8))
 
 
+def rescanned(scan, labels, count):
+    """One body with new noise each time, which is far cheaper than new bodies."""
+    noises = np.random.default_rng(0).integers(-9, 10, (count, *scan.shape), np.int16)
+    return [(scan.with_array(np.maximum(scan.array + noise, -1024)), labels) for noise in noises]
+
+
 def write_imagetbad(folder, pairs):
     for index, (scan, labels) in enumerate(pairs):
         shifted = scan.array + np.int16(1024)

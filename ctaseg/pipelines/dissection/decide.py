@@ -28,14 +28,15 @@ def decide_lumens(straightened: Straightened, scan: Volume) -> tuple[Straightene
     outer = false + thrombus
     # Beyond the scan its last slice repeats, which draws any speck there out into a flap.
     seen = scan.contains(straightened.frames.planes(outer.shape[1], straightened.pixel_mm))
+    outer_seen = outer * seen
     suspect = outer > np.maximum(true, background)
-    kept, doubtful = _split_by_core(suspect, outer * seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+    kept, doubtful = _split_by_core(suspect, outer_seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
     if kept.any():
         settle_sides(true, false, straightened.flap)
         # What the network is sure of stays false lumen, even where it cannot see the flap.
         _move(true, false, kept & (outer > SURE))
         settled = false + thrombus > np.maximum(true, background)
-        kept, _ = _split_by_core(settled, outer * seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+        kept, _ = _split_by_core(settled, outer_seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
     _move(false, true, ~kept)
     _move(thrombus, background, ~kept)
     clotted, _ = _split_by_core(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ctaseg_training.plan import Sample
-from ctaseg_training.simulation.fields import log_uniform, random_rotation, warped_grid
+from ctaseg_training.simulation.fields import affine_about, log_uniform, random_rotation, warped_grid
 
 Sampler = Callable[[np.random.Generator], Sample]
 
@@ -29,7 +29,6 @@ def patch_points(
     warp_mm: float,
 ) -> np.ndarray:
     """LPS points [*shape, 3] of an axial patch that is turned, scaled and bent at random."""
-    affine = np.eye(4)
-    affine[:3, :3] = random_rotation(rng, 15) @ (np.eye(3)[::-1] * spacing * log_uniform(rng, 0.85, 1.18))
-    affine[:3, 3] = centre - affine[:3, :3] @ ((np.array(shape) - 1) / 2)
+    steps = random_rotation(rng, 15) @ (np.eye(3)[::-1] * spacing * log_uniform(rng, 0.85, 1.18))
+    affine = affine_about(centre, shape, steps)
     return np.moveaxis(warped_grid(rng, shape, affine, rng.uniform(0, warp_mm), 20 * warp_mm), 0, -1)

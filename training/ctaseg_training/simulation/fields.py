@@ -58,6 +58,13 @@ def random_rotation(rng: np.random.Generator, degrees: float) -> np.ndarray:
     return Rotation.from_euler("xyz", rng.uniform(-degrees, degrees, 3), degrees=True).as_matrix()
 
 
+def affine_about(centre: np.ndarray, shape: Sequence[int], steps: np.ndarray) -> np.ndarray:
+    """Of a grid with its middle at `centre`. The columns of `steps` lead from one voxel to the next."""
+    affine = np.eye(4)
+    affine[:3, :3], affine[:3, 3] = steps, centre - steps @ ((np.array(shape) - 1) / 2)
+    return affine
+
+
 def warped_grid(
     rng: np.random.Generator, shape: Sequence[int], affine: np.ndarray, warp_mm: float, grain_mm: float
 ) -> np.ndarray:

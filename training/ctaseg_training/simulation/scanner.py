@@ -27,6 +27,12 @@ def sharpened(hu: np.ndarray, amount: float) -> np.ndarray:
     return hu + np.float32(amount) * (hu - blurred(hu, (0, 0.77, 0.77)))
 
 
+def with_contrast(hu: np.ndarray, own_blood_hu: float, blood_hu: float, most: float) -> np.ndarray:
+    """A real scan as with another dose. Beyond `most` times its blood, it shows bone or metal."""
+    gain = (blood_hu - UNENHANCED_HU) / (own_blood_hu - UNENHANCED_HU)
+    return hu + (gain - 1) * np.clip(hu - UNENHANCED_HU, 0, most * own_blood_hu)
+
+
 def sliced(rng: np.random.Generator, hu: np.ndarray, pitch: float) -> np.ndarray:
     """Slices `pitch` voxels apart, interpolated back to all of them as the engine does."""
     layers = np.arange(len(hu))

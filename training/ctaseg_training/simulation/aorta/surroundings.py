@@ -4,7 +4,7 @@ import numpy as np
 
 from ctaseg_training.simulation.aorta.anatomy import Anatomy, Tissue
 from ctaseg_training.simulation.fields import Texture, linear_at, log_uniform, nearest_at
-from ctaseg_training.simulation.scanner import UNENHANCED_HU
+from ctaseg_training.simulation.scanner import UNENHANCED_HU, with_contrast
 
 
 class Surroundings:
@@ -42,8 +42,7 @@ class Surroundings:
     def _real(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hu, own_blood = linear_at(self._anatomy.body, points), self._anatomy.blood_hu
         opens = np.abs(hu - own_blood) < 0.25 * own_blood
-        gain = (self._blood_hu - UNENHANCED_HU) / (own_blood - UNENHANCED_HU)
-        return hu + (gain - 1) * np.clip(hu - UNENHANCED_HU, 0, 1.3 * own_blood), opens
+        return with_contrast(hu, own_blood, self._blood_hu, most=1.3), opens
 
     def _painted(
         self, points: np.ndarray, fine: np.ndarray, coarse: np.ndarray

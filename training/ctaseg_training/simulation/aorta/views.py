@@ -7,7 +7,13 @@ from ctaseg.images.resample import AIR_HU
 from ctaseg_training.simulation.aorta.anatomy import ANGLES, OVERHANG
 from ctaseg_training.simulation.aorta.decoys import add_decoys
 from ctaseg_training.simulation.aorta.patient import Painting, Patient
-from ctaseg_training.simulation.fields import log_uniform, random_rotation, smooth_field, warped_grid
+from ctaseg_training.simulation.fields import (
+    affine_about,
+    log_uniform,
+    random_rotation,
+    smooth_field,
+    warped_grid,
+)
 from ctaseg_training.simulation.scanner import blurred, noise, outside_round_view, sharpened, streaks
 
 
@@ -26,9 +32,8 @@ def axial_view(
 ) -> Painting:
     """Slices about a point of the anatomy, which is turned, scaled and warped at random."""
     size = log_uniform(rng, 0.8, 1.2) * rng.uniform(0.88, 1.12, 3)
-    affine = np.eye(4)
-    affine[:3, :3] = random_rotation(rng, 14) @ (np.eye(3)[::-1] * spacing * size)
-    affine[:3, 3] = centre - affine[:3, :3] @ ((np.array(shape) - 1) / 2)
+    steps = random_rotation(rng, 14) @ (np.eye(3)[::-1] * spacing * size)
+    affine = affine_about(centre, shape, steps)
     points = warped_grid(rng, shape, affine, rng.uniform(1, 7), rng.uniform(70, 130))
     painting = _painted(rng, patient, points, float(spacing.min()), (-np.inf, np.inf))
     if decoys:

@@ -77,7 +77,6 @@ def _scan(data: Path, copy: Path) -> Volume:
         if not (data / SCAN).is_file():
             raise InputError(f"{data} has no {SCAN}. docs/training.md lists what this recipe reads.")
         scan = read_scan(data / SCAN).volume.standard()
-        copy.parent.mkdir(parents=True, exist_ok=True)
         with replacing(copy) as draft:
             np.savez_compressed(draft, hu=scan.array[_HEART[0]], affine=scan.affine)
     with np.load(copy) as arrays:

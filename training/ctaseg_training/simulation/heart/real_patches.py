@@ -6,10 +6,16 @@ from ctaseg.images.volume import Volume
 from ctaseg.pipelines.coronary.regions import Tissue
 from ctaseg_training.focal_loss import UNSURE
 from ctaseg_training.simulation import scanner
-from ctaseg_training.simulation.fields import blend, edge, linear_at, log_uniform, random_rotation
+from ctaseg_training.simulation.fields import (
+    affine_about,
+    blend,
+    edge,
+    linear_at,
+    log_uniform,
+    random_rotation,
+)
 from ctaseg_training.simulation.heart.real_heart import RealHeart
 from ctaseg_training.simulation.heart.tubes import Beads
-from ctaseg_training.simulation.scanner import UNENHANCED_HU
 
 _BLUR_MM = np.array([1.0, 0.55, 0.55])  # about the real scan's own
 
@@ -20,9 +26,8 @@ def real_patch(
     """HU, target and the blood's HU. `guests` are simulated arteries that pass through `grid`."""
     at_artery = rng.random() < 0.35
     centre = rng.choice(heart.arteries.centres if at_artery else heart.tissue) + rng.uniform(-6, 6, 3)
-    affine = np.eye(4)
-    affine[:3, :3] = random_rotation(rng, 25) @ grid.affine[:3, :3] * log_uniform(rng, 0.8, 1.3)
-    affine[:3, 3] = centre - affine[:3, :3] @ ((np.array(grid.shape) - 1) / 2)
+    steps = random_rotation(rng, 25) @ grid.affine[:3, :3] * log_uniform(rng, 0.8, 1.3)
+    affine = affine_about(centre, grid.shape, steps)
     points = (affine[:3, :3] @ np.indices(grid.shape).reshape(3, -1) + affine[:3, 3:]).astype(np.float32)
     hu, margins, unsure = (
         linear_at(volume, points).reshape(grid.shape) for volume in (heart.hu, heart.margins, heart.unsure)
@@ -33,8 +38,7 @@ def real_patch(
     if not at_artery and rng.random() < 0.6:
         _paint_guests(hu, target, guests, grid, heart.blood_hu * rng.uniform(0.7, 1))
     blood_hu = log_uniform(rng, 180, 650)
-    gain = (blood_hu - UNENHANCED_HU) / (heart.blood_hu - UNENHANCED_HU)
-    hu += (gain - 1) * np.clip(hu - UNENHANCED_HU, 0, 1.5 * heart.blood_hu)
+    hu = scanner.with_contrast(hu, heart.blood_hu, blood_hu, most=1.5)
     if rng.random() < 0.3:
         hu = scanner.sharpened(hu, rng.uniform(0.3, 1.5))
     hu += scanner.noise(rng, hu.shape, blood_hu * log_uniform(rng, 0.005, 0.1), rng.uniform(0.7, 1.4, 3))
