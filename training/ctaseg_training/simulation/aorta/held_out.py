@@ -35,6 +35,7 @@ _PARTS = {  # later ones are drawn over earlier ones
     "^(left |right )?(brachiocephalic|common carotid|subclavian|common iliac|renal|"
     "superior mesenteric) artery",
 }
+_VESSELS = (Tissue.UPPER_VEIN, Tissue.LOWER_VEIN, Tissue.PULMONARY_ARTERY, Tissue.ARTERY)
 
 
 def held_out_anatomy(data: Path) -> Anatomy:
@@ -48,14 +49,14 @@ def held_out_anatomy(data: Path) -> Anatomy:
     grid = axial_grid(np.concatenate(triangles(f"rib$|{_AORTA}")), 1.5, margin_mm=30)
     body = grid.with_array(np.full(grid.shape, Tissue.FAT, np.uint8))
     for tissue, pattern in _PARTS.items():
-        body.array[_solid(triangles(pattern), grid)] = tissue
+        body.array[_solid(triangles(pattern), grid, tubes=tissue in _VESSELS)] = tissue
     aorta = _solid(triangles(_AORTA), grid)
     _add_lungs(body, _solid(triangles("rib$"), grid), aorta)
     return from_tissues(body, aorta, split_heart=False)
 
 
-def _solid(meshes: list[np.ndarray], grid: Volume) -> np.ndarray:
-    """What the meshes enclose in slices of at least two directions, since tubes are open at their ends."""
+def _solid(meshes: list[np.ndarray], grid: Volume, *, tubes: bool = False) -> np.ndarray:
+    """What the meshes enclose in slices of two directions; of one for tubes, which are open at their ends."""
     solid = np.zeros(grid.shape, bool)
     for triangles in meshes:
         corners = grid.to_index(triangles)
@@ -70,7 +71,7 @@ def _solid(meshes: list[np.ndarray], grid: Volume) -> np.ndarray:
         shell[*(voxels - low).T] = True
         planes = [np.expand_dims(ndimage.generate_binary_structure(2, 1), axis) for axis in range(3)]
         votes = sum(ndimage.binary_fill_holes(shell, plane).astype(np.uint8) for plane in planes)
-        solid[*map(slice, low, high)] |= votes >= 2
+        solid[*map(slice, low, high)] |= votes >= (1 if tubes else 2)
     return solid
 
 
