@@ -69,8 +69,11 @@ class Pair:
         """Each side's mask of these labels, on a crop that holds both."""
         box = _union([boxes[value] for boxes in self.boxes for value in values if value in boxes])
         is_whole = self.present <= set(values)
+        wanted = np.array(
+            values, np.result_type(self.ours.array, self.theirs.array)
+        )  # a wider type would widen every voxel
         ours, theirs = (
-            crop.with_array(crop.array > 0 if is_whole else np.isin(crop.array, values, kind="sort"))
+            crop.with_array(crop.array > 0 if is_whole else np.isin(crop.array, wanted, kind="sort"))
             for crop in (self.ours.crop(box), self.theirs.crop(box))
         )
         return ours, theirs

@@ -8,6 +8,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from isal import igzip
 
+_PIECE_BYTES = 2**18
+
 
 @dataclass(frozen=True, eq=False)
 class ImageFile:
@@ -23,10 +25,12 @@ def open_stream(path: Path, *, gzipped: bool) -> Any:
 
 
 def read_voxels(stream: Any, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """Reads straight into the array, so that the voxels are never held twice."""
+    """In pieces, since a gzip stream first makes a copy of all that it is asked for."""
     array = np.empty(shape, dtype)
-    if stream.readinto(array.reshape(-1).view(np.uint8)) < array.nbytes:
-        raise EOFError("it ends before its last voxel")
+    content = array.reshape(-1).view(np.uint8)
+    for piece in np.split(content, range(_PIECE_BYTES, content.size, _PIECE_BYTES)):
+        if stream.readinto(piece) < piece.size:
+            raise EOFError("it ends before its last voxel")
     stream.read(1)  # reaching its end makes a gzip stream verify its checksum
     return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder())
 
