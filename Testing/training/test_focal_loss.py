@@ -3,6 +3,7 @@ import math
 import pytest
 import torch
 
+from ctaseg.networks.dense_unet import DenseUNet
 from ctaseg_training.focal_loss import UNSURE, focal_loss, vessel_loss
 
 
@@ -39,3 +40,23 @@ def test_what_is_predicted_for_an_unsure_voxel_costs_nothing():
     vessel_loss(logits, target).backward()
     pulls = logits.grad.abs().sum(dim=(0, 1, 3, 4))
     assert pulls[1] == 0 and (pulls[[0, 2, 3]] > 0).all()
+
+
+def test_a_scout_is_drawn_to_what_the_network_finds_whatever_the_labels_say():
+    logits = torch.zeros(1, 5, 4, 4, 4)
+    logits[:, 0], logits[0, 1, 0, 0, 0] = 8, 12
+    logits.requires_grad_()
+    vessel_loss(logits, torch.zeros(1, 2, 4, 4, 4, dtype=torch.uint8)).backward()
+    pulls = -logits.grad[0, -1]
+    assert pulls[:2, :2, :2].sum() > 0 > pulls[2:, 2:, 2:].sum()
+
+
+def test_a_scout_changes_nothing_that_the_rest_of_the_network_learns():
+    def gradient(scout):
+        torch.manual_seed(0)
+        inputs, target = torch.randn(1, 2, 8, 8, 8), torch.randint(2, (1, 2, 8, 8, 8))
+        network = DenseUNet(2, 4, [4, 6], normalised=True, fold=2, scout=scout)
+        vessel_loss(network(inputs), target).backward()
+        return network.down[0].first[0].weight.grad
+
+    torch.testing.assert_close(gradient(4), gradient(0))

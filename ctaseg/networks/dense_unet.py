@@ -1,19 +1,30 @@
 """The 3D Dense-U-Net of Pan et al. 2021, after Kolařík et al. 2019."""
 
 from collections.abc import Sequence
+from math import prod
+from typing import cast
 
 import torch
 from torch import nn
 
+from ctaseg.networks.sparse import Voxels, with_neighbours
 from ctaseg.networks.unet import fold_blocks, unfold_blocks
 
 PAPER_WIDTHS = (32, 64, 128, 256, 512)
+SCOUTED_LOGIT = -3.5  # passes about a twentieth of a heart, with all but the faintest hints of lumen
+_BACKGROUND_LOGIT = 20.0
 
 
-def _conv(channels_in: int, width: int, normalised: bool) -> nn.Sequential:
-    convolution = nn.Conv3d(channels_in, width, 3, padding=1, bias=not normalised)
+def _conv(channels_in: int, width: int, normalised: bool, kernel: int = 3) -> nn.Sequential:
+    convolution = nn.Conv3d(channels_in, width, kernel, padding=kernel // 2, bias=not normalised)
     norm = [nn.BatchNorm3d(width)] if normalised else []
     return nn.Sequential(convolution, *norm, nn.ReLU(inplace=True))
+
+
+def _scout(channels_in: int, width: int) -> nn.Sequential:
+    return nn.Sequential(
+        _conv(channels_in, width, True, 1), _conv(width, width, True), nn.Conv3d(width, 1, 1)
+    )
 
 
 class DenseBlock(nn.Module):
@@ -21,11 +32,18 @@ class DenseBlock(nn.Module):
 
     def __init__(self, channels_in: int, width: int, normalised: bool) -> None:
         super().__init__()
+        self.width = width
         self.first = _conv(channels_in, width, normalised)
         self.second = _conv(channels_in + width, width, normalised)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return self.second(torch.cat([x, self.first(x)], 1))
+
+    def at(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """The same for the voxels of a mask alone, as [voxels, channels]."""
+        voxels, around = Voxels(x, self.width), Voxels.rows_of(with_neighbours(mask))
+        voxels.rows[around, -self.width :] = voxels.convolved(self.first, around)
+        return voxels.convolved(self.second, Voxels.rows_of(mask))
 
 
 class DenseUNet(nn.Module):
@@ -33,6 +51,9 @@ class DenseUNet(nn.Module):
 
     `normalised` adds batch norm, with which it learns in far fewer steps. `fold` moves blocks of that
     many voxels a side into the channels, so that no layer runs at full size and no voxel is lost.
+
+    `scout` is the width of a small branch that foresees where a vessel may be. The last block, which is over
+    half of the work, then runs only there. In training it runs everywhere, and the scout is a last output.
     """
 
     def __init__(
@@ -42,6 +63,7 @@ class DenseUNet(nn.Module):
         widths: Sequence[int] = PAPER_WIDTHS,
         normalised: bool = False,
         fold: int = 1,
+        scout: int = 0,
     ) -> None:
         super().__init__()
         self.block = (fold,) * 3
@@ -57,9 +79,19 @@ class DenseUNet(nn.Module):
             self.up.append(DenseBlock(width + skip, width, normalised))
             channels = 2 * width + skip
         self.head = nn.Conv3d(channels, classes * fold**3, 1)
+        self.scout = _scout(channels - widths[0], scout) if scout else None
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        x = fold_blocks(x, self.block)
+        x = self._before_last_block(fold_blocks(x, self.block))
+        if self.scout is not None and not self.training:
+            return unfold_blocks(self._last_block_at(x, self.scout(x)[:, 0] > SCOUTED_LOGIT), self.block)
+        logits = unfold_blocks(self.head(torch.cat([x, self.up[-1](x)], 1)), self.block)
+        if self.scout is None:
+            return logits
+        foreseen = self.scout(x.detach())  # the scout follows the network, and does not change it
+        return torch.cat([logits, nn.functional.interpolate(foreseen, logits.shape[2:])], 1)
+
+    def _before_last_block(self, x: torch.Tensor) -> torch.Tensor:
         skips = []
         for level, down in enumerate(self.down[:-1], start=1):
             new = down(x)
@@ -67,7 +99,16 @@ class DenseUNet(nn.Module):
             skips.append(x if level == len(self.up) else new)  # only the deepest skip is the whole output
             x = nn.functional.max_pool3d(x, 2)
         x = torch.cat([x, self.down[-1](x)], 1)
-        for widen, up in zip(self.widen, self.up, strict=True):
+        for widen, up in zip(self.widen[:-1], self.up[:-1], strict=True):
             x = torch.cat([widen(x), skips.pop()], 1)
             x = torch.cat([x, up(x)], 1)
-        return unfold_blocks(self.head(x), self.block)
+        return torch.cat([self.widen[-1](x), skips.pop()], 1)
+
+    def _last_block_at(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """Folded logits, which say background outside the mask."""
+        background = x.new_zeros(prod(self.block), self.head.out_channels // prod(self.block))
+        background[:, 0] = _BACKGROUND_LOGIT
+        logits = background.flatten().repeat(*mask.shape, 1)
+        features = torch.cat([x.movedim(1, -1)[mask], cast(DenseBlock, self.up[-1]).at(x, mask)], 1)
+        logits[mask] = nn.functional.linear(features, self.head.weight.flatten(1), self.head.bias)
+        return logits.movedim(-1, 1)

@@ -41,7 +41,8 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     """Half precision wherever the hardware computes in it; emulated, it is far slower than float32."""
     if device.type != "cpu":
         return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    in_use = torch.backends.cpu.get_cpu_capability() == "AVX512"  # torch can be told to do without
+    return torch.bfloat16 if in_use and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
 def fastest_layout(device: torch.device) -> torch.memory_format:

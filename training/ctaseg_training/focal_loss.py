@@ -1,9 +1,14 @@
 """Focal loss (Lin et al. 2017), and the loss for thin vessels that is built on it."""
 
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool3d
+
+from ctaseg.pipelines.coronary.evidence import odds_of_artery
+from ctaseg.pipelines.coronary.regions import Tissue
 
 ALPHA, GAMMA = 0.6, 2.0  # as Pan et al. 2021 set them
 UNSURE = 255  # in a target: a voxel that may be anything
+_FAINTEST_LOGIT = -2.5  # of the lumen that tracing has any use for
 
 
 def _log_chances(logits: torch.Tensor) -> torch.Tensor:
@@ -28,10 +33,20 @@ def vessel_loss(logits: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     """Focal loss, the Dice of class 1, and its recall along the axes, which counts a twig like a trunk.
 
     The target is [n, 2, z, y, x]: the classes or `UNSURE`, and a mask of the vessels' axes.
+    An output beyond the tissues is the network's scout.
     """
+    if logits.shape[1] > len(Tissue):
+        return vessel_loss(logits[:, :-1], target) + scout_loss(logits[:, -1], logits[:, :-1].detach())
     log_chances, classes, axes = _log_chances(logits), target[:, 0].flatten(), target[:, 1].flatten().float()
     sure = classes != UNSURE
     chances, truth = log_chances[1].exp() * sure, (classes == 1).float()
     dice = (2 * chances @ truth + 100) / (chances.sum() + truth.sum() + 100)
     missed = (1 - chances) @ axes / (axes.sum() + 20)
     return 60 * (_focal(log_chances, classes * sure, ALPHA, GAMMA) * sure).mean() + 1 - dice + 0.3 * missed
+
+
+def scout_loss(foreseen: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+    """The scout learns from the network, not from labels, so that running less of it changes no result."""
+    # In blocks, since one sure voxel is reason to compute its whole block.
+    foreseen, odds = (max_pool3d(values.float(), 2) for values in (foreseen, odds_of_artery(logits)))
+    return binary_cross_entropy_with_logits(foreseen, torch.sigmoid(2 * (odds - _FAINTEST_LOGIT)))

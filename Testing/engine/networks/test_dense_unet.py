@@ -1,7 +1,8 @@
+import pytest
 import torch
 
 from ctaseg.networks.architectures import build_network
-from ctaseg.networks.dense_unet import DenseUNet
+from ctaseg.networks.dense_unet import SCOUTED_LOGIT, DenseUNet
 from ctaseg.networks.runner import fold_normalisation
 
 NARROW = {"channels_in": 2, "classes": 3, "widths": [4, 6, 8], "normalised": True, "fold": 2}
@@ -29,3 +30,27 @@ def test_merging_its_batch_norms_changes_no_answer():
     fold_normalisation(network)
     assert not any(isinstance(layer, torch.nn.BatchNorm3d) for layer in network.modules())
     torch.testing.assert_close(network(inputs), before, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0, 0.03, 0.4, 1])
+@pytest.mark.parametrize("merged", [False, True])
+def test_a_scouted_network_answers_as_a_whole_one_where_it_looks_and_background_elsewhere(share, merged):
+    torch.manual_seed(0)
+    scouted, whole = DenseUNet(**NARROW, scout=4), DenseUNet(**NARROW)
+    inputs, looks = torch.randn(2, 2, 8, 16, 24), torch.rand(2, 1, 4, 8, 12) < share
+    scouted(inputs)
+    whole.load_state_dict(scouted.state_dict(), strict=False)
+    scouted.eval().scout.register_forward_hook(lambda *_: SCOUTED_LOGIT + looks.float() - 0.5)
+    if merged:
+        fold_normalisation(scouted)
+    found, expected = (network(inputs).movedim(1, -1) for network in (scouted, whole.eval()))
+    inside = torch.nn.functional.interpolate(looks.float(), scale_factor=2)[:, 0].bool()
+    torch.testing.assert_close(found[inside], expected[inside], atol=1e-5, rtol=1e-4)
+    assert (found[~inside].softmax(1)[:, 0] > 0.9999).all()
+
+
+def test_a_scout_that_has_learnt_nothing_hides_nothing():
+    torch.manual_seed(0)
+    outputs = DenseUNet(**NARROW, scout=16)(torch.randn(1, 2, 16, 16, 16))
+    assert outputs.shape[1] == NARROW["classes"] + 1
+    assert (outputs[:, -1] > SCOUTED_LOGIT).all()

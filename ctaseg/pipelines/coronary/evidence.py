@@ -43,6 +43,11 @@ class Evidence:
         return shares
 
 
+def odds_of_artery(logits: torch.Tensor) -> torch.Tensor:
+    """The log odds of lumen or of plaque against background, from logits [n, Tissue, z, y, x]."""
+    return torch.maximum(logits[:, Tissue.LUMEN], logits[:, Tissue.PLAQUE]) - logits[:, Tissue.BACKGROUND]
+
+
 def gather_evidence(scan: Volume, located: Located, stage: Stage, progress: Progress) -> Evidence:
     territory = located.territory
     territory = territory.crop(territory.occupied_box())
@@ -97,8 +102,7 @@ def _predict(
         padding.append((max(-first, 0), max(last - size, 0)))
         inner.append(slice(before, before + length))
     tile = np.pad(hu[tuple(spans)], padding, mode="edge")
-    logits = stage.logits(stage.inputs(tile, blood_hu)[None])[0, :, inner[0], inner[1], inner[2]]
-    odds = torch.maximum(logits[Tissue.LUMEN], logits[Tissue.PLAQUE]) - logits[Tissue.BACKGROUND]
-    found = torch.nonzero(odds > _NEGLIGIBLE_LOGIT, as_tuple=True)
+    logits = stage.logits(stage.inputs(tile, blood_hu)[None])[:, :, *inner]
+    found = torch.nonzero(odds_of_artery(logits)[0] > _NEGLIGIBLE_LOGIT, as_tuple=True)
     indices = tuple(along.cpu().numpy() + span.start for along, span in zip(found, core, strict=True))
-    return indices, logits.movedim(0, -1)[found].softmax(1).cpu().numpy()
+    return indices, logits[0].movedim(0, -1)[found].softmax(1).cpu().numpy()

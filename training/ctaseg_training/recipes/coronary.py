@@ -33,6 +33,7 @@ LUMEN = StageSpec(
         "widths": [32, 32, 48],
         "normalised": True,
         "fold": 2,
+        "scout": 16,
     },
     spacing=(0.5, 0.5, 0.5),
     tile=(96, 96, 96),
