@@ -80,7 +80,7 @@ def main(size: str) -> None:
         folder, labels = Path(name), resized(dissection(), size)
         os.environ["CTASEG_STATE"] = str(folder / "state")
         scan = series_of(labels, folder / "series")
-        result = Result(**vars(analyse(Task.TBAD, labels, scan.volume, [])), task=Task.TBAD)
+        result = Result(**vars(analyse(Task.TBAD, labels, scan.volume)), task=Task.TBAD)
         with timed("write the result without report"):
             write_result(result, scan.volume, folder / "result", report=False)
         with timed("write the result"):

@@ -39,7 +39,7 @@ def unmeasured(labels, task=Task.TBAD):
 
 
 def measured(labels, task=Task.TBAD):
-    return Result(**vars(analyse(task, labels, None, [])), task=task, model=MODEL, device="cpu")
+    return Result(**vars(analyse(task, labels, None)), task=task, model=MODEL, device="cpu")
 
 
 def as_dicom(ct, folder, **attributes):

@@ -48,7 +48,9 @@ def label_mask(
         mask = mask if spacing is None else with_spacing(mask, spacing)
     with progress.stage("measure"):
         analysis = analyse(
-            mask.volume, atlas=Atlas.load(atlas) if atlas else None, trust_spacing=spacing is not None
+            mask.volume,
+            atlas=Atlas.load(atlas) if atlas else None,
+            withhold=None if spacing is None else False,
         )
     result = Result(
         labels=analysis.labels,

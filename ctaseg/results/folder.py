@@ -99,7 +99,7 @@ def _edited(result: Result, scan: Volume | None, path: Path) -> Result:
     from ctaseg.imports.edited import read_edited_labels
 
     labels = read_edited_labels(path, result.task, result.labels)
-    analysis = analyse(result.task, labels, scan, result.centerlines)
+    analysis = analyse(result.task, labels, scan, result)
     # What was said of the scan still holds, and nothing tells it from what was said of the old labels.
     renewed = {finding.code for finding in analysis.findings}
     earlier = [

@@ -24,7 +24,7 @@ _lasting: dict[str, list[Finding]] = {}  # by result folder: those about the sca
 
 def measured(analysis: Analysis, task: Task, scan: Volume) -> Analysis:
     labels = analysis.labels.crop(analysis.labels.occupied_box(margin_mm=5))
-    return analyse(task, labels, scan, analysis.centerlines)
+    return analyse(task, labels, scan, analysis)
 
 
 def outline(progress: Progress, parcel: str, into: str) -> dict[str, Any]:

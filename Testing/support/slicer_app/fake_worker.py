@@ -42,7 +42,7 @@ class Thresholds:
             from ctaseg.anatomy.analyse import analyse
 
             labels = np.array([0, 3, 2, 1], np.uint8)[np.digitize(volume.array, [-15, 150, 315])]
-            analysis = analyse(self.task, volume.with_array(labels), volume, [])
+            analysis = analyse(self.task, volume.with_array(labels), volume)
         else:
             from ctaseg.anatomy.coronary.analysis import analyse
 

@@ -28,12 +28,12 @@ def analyse(
     chambers: Volume | None = None,
     *,
     atlas: Atlas | None = None,
-    trust_spacing: bool = False,
+    withhold: bool | None = None,
 ) -> Analysis:
     """Name and measure the branches. The labels lie on the lumen's grid; the other volumes may lie on any.
 
     Without `root`, an aorta within the mask is found. `bridges` are LPS paths across gaps in the lumen.
-    `trust_spacing` says that the user has given the spacing, so that figures are never withheld.
+    `withhold` says whether millimetre figures are left out; by default the heart's size decides.
     """
     atlas = atlas or bundled_atlas()
     labels = lumen.with_array(np.zeros(lumen.shape, np.uint8))
@@ -49,9 +49,7 @@ def analyse(
     centerlines, voxel_labels = branches_of(tracing.graph, tracing.tree, naming.labels)
     voxel_labels[tracing.crumbs] = Branch.AORTIC_ROOT
     labels.array[box][tuple(tracing.graph.indices.T)] = voxel_labels
-    analysis = _described(
-        Analysis(labels, centerlines), tracing, naming, voxel_labels, scan, atlas, trust_spacing
-    )
+    analysis = _described(Analysis(labels, centerlines), tracing, naming, voxel_labels, scan, atlas, withhold)
     if chambers is not None:
         inside = sample(
             chambers, tracing.graph.points[: len(voxel_labels)][~tracing.crumbs], order=0, outside=0
@@ -68,7 +66,7 @@ def remeasure(
     centerlines: Sequence[Centerline] | None = None,
     *,
     atlas: Atlas | None = None,
-    trust_spacing: bool = False,
+    withhold: bool | None = None,
 ) -> Analysis:
     """Trace and measure edited labels, and change none. Earlier centerlines give bridges and ostia."""
     atlas, earlier = atlas or bundled_atlas(), centerlines or []
@@ -78,7 +76,7 @@ def remeasure(
     )
     naming = naming_of_named(tracing.tree, labels_by_vote(tracing.tree, voxel_labels), atlas)
     analysis = Analysis(labels, branches_of(tracing.graph, tracing.tree, naming.labels)[0])
-    return _described(analysis, tracing, naming, voxel_labels, scan, atlas, trust_spacing)
+    return _described(analysis, tracing, naming, voxel_labels, scan, atlas, withhold)
 
 
 def _paint_root(labels: Volume, root: Volume) -> None:
@@ -103,7 +101,7 @@ def _described(
     voxel_labels: np.ndarray,
     scan: Volume | None,
     atlas: Atlas,
-    trust_spacing: bool,
+    withhold: bool | None,
 ) -> Analysis:
     lines, grid = analysis.centerlines, analysis.labels
     ostia, at_aorta = _beginnings(lines, tracing)
@@ -111,7 +109,7 @@ def _described(
     volumes = {int(label): float(counts[label] * grid.voxel_ml) for label in np.flatnonzero(counts)}
     marks = marks_along(lines, scan, float(grid.spacing.max()))
     measurements = measure(lines, ostia, volumes, naming.confidences, marks)
-    withheld = not trust_spacing and remarks.spacing_is_implausible(naming.pose, naming.is_firm)
+    withheld = remarks.spacing_is_implausible(naming.pose, naming.is_firm) if withhold is None else withhold
     findings = [
         *remarks.pose_findings(naming.pose, naming.is_firm, withheld),
         *remarks.branch_findings(measurements, naming.pose.scale),

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from ctaseg.anatomy.analyse import analyse as after_edit
 from ctaseg.anatomy.coronary.analysis import analyse
 from ctaseg.images.volume import Volume
-from ctaseg.labels import TRUNKS, Branch
+from ctaseg.labels import TRUNKS, Branch, Task
 from support.grown_trees import agreement, branch, codes, course, drawn, grown_arteries, usual_tree
 from support.tubes import draw_tubes, mask_of
 
@@ -82,9 +83,18 @@ def test_an_impossible_spacing_gives_labels_and_no_millimetres(stretch):
 
 
 def test_a_spacing_that_the_user_gave_is_trusted():
-    analysis = analyse(mask_of(moved(usual_tree()[0], np.eye(3) * 0.55)), trust_spacing=True)
+    analysis = analyse(mask_of(moved(usual_tree()[0], np.eye(3) * 0.55)), withhold=False)
     assert analysis.measurements["length_mm"] > 0
     assert "spacing-implausible" not in codes(analysis)
+    edited = after_edit(Task.CORONARY, analysis.labels, None, analysis)
+    assert edited.measurements["length_mm"] == pytest.approx(analysis.measurements["length_mm"], rel=0.05)
+
+
+def test_millimetres_stay_withheld_when_an_edit_leaves_too_little_to_judge_the_heart_by():
+    analysis = analyse(mask_of(moved(usual_tree()[0], np.diag((0.5, 0.5, 1)))))
+    stump = analysis.labels.with_array(analysis.labels.array * (analysis.labels.array == Branch.LCX))
+    assert not after_edit(Task.CORONARY, stump, None).measurements["millimetres_withheld"]
+    assert after_edit(Task.CORONARY, stump, None, analysis).measurements["length_mm"] is None
 
 
 @pytest.mark.parametrize(
