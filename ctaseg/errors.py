@@ -1,4 +1,4 @@
-"""The two ways in which a job ends early on purpose."""
+"""The ways in which a job ends early on purpose."""
 
 
 class InputError(Exception):
@@ -7,3 +7,8 @@ class InputError(Exception):
 
 class Cancelled(Exception):
     """The user stopped the job."""
+
+
+def ensure_not_newer(version: int, known: int, origin: object) -> None:
+    if version > known:
+        raise InputError(f"{origin} was made by a newer CTASeg. Update CTASeg to use it.")

@@ -12,7 +12,8 @@ from ctaseg.worker.parcels import Parcel
 from CTASegCommon.room.desk import Desk, Step
 from CTASegCommon.scene import segments, views
 from CTASegCommon.scene.case import Case
-from CTASegCommon.scene.volumes import add_node, remove_node, to_world
+from CTASegCommon.scene.nodes import add_node, remove_node
+from CTASegCommon.scene.volumes import to_world
 
 
 def agreement_legend() -> dict[int, tuple[str, tuple[int, int, int]]]:

@@ -17,7 +17,7 @@ from CTASegCommon import application
 from CTASegCommon.jobs.job import breath
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.scene.case import Case
-from CTASegCommon.scene.volumes import in_scene
+from CTASegCommon.scene.nodes import in_scene
 
 UNDO_STEPS = 30
 _PAUSE_SECONDS = 0.4  # after a stroke in the editor

@@ -18,7 +18,8 @@ from CTASegCommon.jobs.job import Work
 from CTASegCommon.jobs.worker import Worker
 from CTASegCommon.room.specialty import Specialty
 from CTASegCommon.scene.case import Case
-from CTASegCommon.scene.volumes import ScanFile, in_scene
+from CTASegCommon.scene.nodes import in_scene
+from CTASegCommon.scene.scan_file import ScanFile
 from CTASegCommon.settings import settings
 
 

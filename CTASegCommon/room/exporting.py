@@ -11,8 +11,8 @@ from ctaseg.exports.formats import FORMATS
 from CTASegCommon import application
 from CTASegCommon.room.correcting import Correcting
 from CTASegCommon.room.desk import Desk
-from CTASegCommon.room.opening import source_of
 from CTASegCommon.scene.case import Case
+from CTASegCommon.scene.scan_file import source_of
 
 
 class Exporting:

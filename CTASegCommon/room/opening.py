@@ -11,11 +11,7 @@ from ctaseg.errors import InputError
 from CTASegCommon.application import Node
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.room.engine import Engine
-from CTASegCommon.scene.volumes import SOURCE, ScanFile
-
-
-def source_of(volume: Node) -> dict[str, Any]:
-    return json.loads((volume and volume.GetAttribute(SOURCE)) or "{}")
+from CTASegCommon.scene.scan_file import SOURCE, ScanFile, source_of
 
 
 class Opening:

@@ -15,7 +15,8 @@ from CTASegCommon.scene import views
 from CTASegCommon.scene.case import Case
 from CTASegCommon.scene.layer import Layer
 from CTASegCommon.scene.layouts import SECTION, Layout, add_a_missing_view
-from CTASegCommon.scene.volumes import in_scene, set_window, to_world
+from CTASegCommon.scene.nodes import in_scene
+from CTASegCommon.scene.volumes import set_window, to_world
 
 
 class Presenter:

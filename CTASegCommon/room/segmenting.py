@@ -12,7 +12,8 @@ from CTASegCommon.application import Node
 from CTASegCommon.room.desk import Desk
 from CTASegCommon.room.engine import Engine
 from CTASegCommon.scene.case import Case
-from CTASegCommon.scene.volumes import in_scene, state_of
+from CTASegCommon.scene.nodes import in_scene
+from CTASegCommon.scene.volumes import state_of
 from CTASegCommon.settings import settings
 
 

@@ -16,11 +16,12 @@ from CTASegCommon import application
 from CTASegCommon.application import Node
 from CTASegCommon.room.comparing import Comparing
 from CTASegCommon.room.desk import Desk, Step
-from CTASegCommon.room.opening import Opening, source_of
+from CTASegCommon.room.opening import Opening
 from CTASegCommon.room.rating import Rater
 from CTASegCommon.room.segmenting import Segmenting
 from CTASegCommon.scene.case import Case
-from CTASegCommon.scene.volumes import remove_node
+from CTASegCommon.scene.nodes import remove_node
+from CTASegCommon.scene.scan_file import source_of
 from CTASegCommon.settings import settings
 
 _OPENED_FOR = "CTASeg.Study"  # marks a volume that the worklist opened, and may close

@@ -13,7 +13,8 @@ from ctaseg.results.origin import ensure_source_of
 from ctaseg.review.ratings import OURS, THEIRS
 from CTASegCommon.application import Node
 from CTASegCommon.scene.layer import Layer, Role
-from CTASegCommon.scene.volumes import add_node, remove_node, volume_of
+from CTASegCommon.scene.nodes import add_node, remove_node
+from CTASegCommon.scene.volumes import volume_of
 
 FORMAT_VERSION = 1
 _TASK = "CTASeg.Task"

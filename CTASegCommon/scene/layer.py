@@ -15,7 +15,7 @@ from ctaseg.worker.parcels import Parcel, Voxels
 from CTASegCommon.application import Node
 from CTASegCommon.jobs.job import breath
 from CTASegCommon.scene import curves, segments
-from CTASegCommon.scene.volumes import add_node, in_scene, remove_node
+from CTASegCommon.scene.nodes import add_node, in_scene, remove_node
 
 _FAINT = 0.12
 

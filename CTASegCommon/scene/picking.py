@@ -7,7 +7,7 @@ from ctaseg.errors import Cancelled
 from CTASegCommon import application
 from CTASegCommon.application import Node
 from CTASegCommon.jobs.job import Pending
-from CTASegCommon.scene.volumes import add_helper, remove_node
+from CTASegCommon.scene.nodes import add_helper, remove_node
 
 
 async def pick_points(count: int) -> np.ndarray:

@@ -10,7 +10,8 @@ from CTASegCommon.application import Node
 from CTASegCommon.scene import segments, views
 from CTASegCommon.scene.layer import Layer
 from CTASegCommon.scene.layouts import REFORMAT
-from CTASegCommon.scene.volumes import add_helper, add_volume, in_scene, put_volume, remove_node
+from CTASegCommon.scene.nodes import add_helper, in_scene, remove_node
+from CTASegCommon.scene.volumes import add_volume, put_volume
 
 _FAR_AWAY_MM = 20_000.0  # where nothing of the patient shows through
 

@@ -56,8 +56,7 @@ def fill_segmentation(
     labelmap.SetExtent(np.column_stack([start, start + crop.shape - 1])[::-1].ravel().tolist())
     matrix = slicer.util.vtkMatrixFromArray(grid.ijk_to_ras)
     labelmap.SetImageToWorldMatrix(matrix)
-    extent = [edge for size in grid.shape[::-1] for edge in (0, size - 1)]
-    geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(matrix, extent)
+    geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(matrix, grid.ijk_extent)
     segmentation = node.GetSegmentation()
     with slicer.util.NodeModify(node):
         for layer in range(segmentation.GetNumberOfLayers()):  # or each segment is erased from it in turn

@@ -4,8 +4,6 @@ The engine works in a node's own coordinates. Results go under the node's transf
 anatomy whether that is linear or not, and exports keep the DICOM's coordinates.
 """
 
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,19 +14,9 @@ from slicer.i18n import tr as _
 from vtk.util.numpy_support import numpy_to_vtk
 
 from ctaseg.errors import InputError
-from ctaseg.images.limits import ensure_within_limit
 from ctaseg.images.volume import Volume, swap_lps_ras
-from CTASegCommon import application
 from CTASegCommon.application import Node
-from CTASegCommon.jobs.job import breath
-from CTASegCommon.jobs.scratch import Scratch
-
-SOURCE = "CTASeg.Source"  # on a volume that the engine read: what it knows of the files
-_BYTES_AT_ONCE = 16 << 20
-
-
-def in_scene(node: Node) -> bool:
-    return node is not None and bool(slicer.mrmlScene.IsNodePresent(node))
+from CTASegCommon.scene.nodes import add_helper, add_node
 
 
 def volume_of(node: Node) -> Volume:
@@ -72,28 +60,6 @@ def add_volume(volume: Volume, name: str, window: tuple[float, float], *, helper
     return node
 
 
-def add_node(class_name: str, name: str) -> Node:
-    return slicer.mrmlScene.AddNewNodeByClass(class_name, slicer.mrmlScene.GenerateUniqueName(name))
-
-
-def add_helper(class_name: str, name: str) -> Node:
-    """A node that only serves a view: unlisted and unsaved."""
-    node = getattr(slicer, class_name)()
-    node.SetName(name)
-    node.SetHideFromEditors(True)
-    node.SetSaveWithScene(False)
-    return slicer.mrmlScene.AddNode(node)
-
-
-def remove_node(node: Node) -> None:
-    """With its display and storage nodes."""
-    if in_scene(node):
-        own = [node.GetDisplayNode(), node.GetStorageNode()] if node.IsA("vtkMRMLDisplayableNode") else []
-        for each in filter(None, [node, *own]):
-            if in_scene(each):
-                slicer.mrmlScene.RemoveNode(each)
-
-
 def set_window(node: Node, width_and_level: tuple[float, float]) -> None:
     node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetAutoWindowLevel(False)
@@ -110,60 +76,3 @@ def from_world(node: Node, ras: ArrayLike) -> np.ndarray:
     own = [0.0] * 3
     node.TransformPointFromWorld(np.asarray(ras, float).tolist(), own)
     return swap_lps_ras(own)
-
-
-def _pieces(array: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(array, min(array.nbytes // _BYTES_AT_ONCE + 1, len(array)))
-
-
-class ScanFile:
-    """A volume node's voxels in an uncompressed file, for the worker. Copied in pieces, to avoid a stall."""
-
-    def __init__(self, scratch: Scratch) -> None:
-        self._folder = scratch.folder()
-        self.path = Path(self._folder.name) / "scan.raw"
-        self.node: Node = None
-        self._state: object = None
-
-    @property
-    def current(self) -> bool:
-        """Whether the node is still in the scene, and still holds what the file does."""
-        return in_scene(self.node) and self._state == state_of(self.node) and self.path.exists()
-
-    def reference(self) -> dict[str, Any]:
-        volume = volume_of(self.node)
-        source = json.loads(self.node.GetAttribute(SOURCE) or "{}")
-        return (
-            {"dicom_files": application.dicom_files(self.node)}
-            | source
-            | {
-                "file": str(self.path),
-                "shape": volume.shape,
-                "dtype": volume.array.dtype.str,
-                "affine": volume.affine.tolist(),
-            }
-        )
-
-    async def write(self, node: Node) -> None:
-        array = volume_of(node).array
-        ensure_within_limit(array.shape, "The scan")
-        self.node = node
-        self._state = state_of(self.node)
-        with self.path.open("wb") as file:
-            for piece in _pieces(array):
-                file.write(piece.data)
-                await breath()
-
-    async def read(self, reference: dict[str, Any], name: str, window: tuple[float, float]) -> None:
-        """Makes a node of what the worker wrote to `path`."""
-        array = np.empty(reference["shape"], reference["dtype"])
-        with self.path.open("rb") as file:
-            for piece in _pieces(array):
-                file.readinto(piece.data)
-                await breath()
-        self.node = add_volume(Volume(array, np.array(reference["affine"])), name, window)
-        self.node.SetAttribute(SOURCE, json.dumps(reference["source"]))
-        self._state = state_of(self.node)
-
-    def remove(self) -> None:
-        self._folder.cleanup()

@@ -17,8 +17,9 @@ from ctaseg.review.tables import TextTable
 from CTASegCommon import application
 from CTASegCommon.room.desk import Desk, Step
 from CTASegCommon.scene.case import Case
+from CTASegCommon.scene.nodes import add_node, remove_node
 from CTASegCommon.scene.picking import pick_points
-from CTASegCommon.scene.volumes import add_node, from_world, remove_node
+from CTASegCommon.scene.volumes import from_world
 from CTASegCommon.settings import settings
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from ctaseg.atomic import write_json
-from ctaseg.errors import InputError
+from ctaseg.errors import ensure_not_newer
 
 FORMAT_VERSION = 1
 ENTRY = "batch.json"
@@ -32,8 +32,7 @@ def read_entry(folder: Path) -> Entry:
     """An entry that is absent or damaged only means that the study runs again."""
     try:
         content = json.loads((folder / ENTRY).read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder / ENTRY} was written by a newer CTASeg. Update CTASeg to go on.")
+        ensure_not_newer(content["format_version"], FORMAT_VERSION, folder / ENTRY)
         return Entry(Status(content["status"]), str(content["stamp"]), str(content["cause"]))
     except (OSError, ValueError, KeyError, TypeError):
         return Entry()

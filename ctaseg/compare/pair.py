@@ -11,7 +11,7 @@ from ctaseg.compare import metrics
 from ctaseg.images.limits import ensure_within_limit
 from ctaseg.images.parts import label_boxes
 from ctaseg.images.resample import corners, resample_labels
-from ctaseg.images.volume import Box, Volume
+from ctaseg.images.volume import Box, Volume, no_voxels
 from ctaseg.labels import LABELS, Branch, Lumen, Task
 
 _WHOLE = {Task.TBAD: "Whole aorta", Task.CORONARY: "Whole tree", None: "All labels"}
@@ -69,9 +69,8 @@ class Pair:
         """Each side's mask of these labels, on a crop that holds both."""
         box = _union([boxes[value] for boxes in self.boxes for value in values if value in boxes])
         is_whole = self.present <= set(values)
-        wanted = np.array(
-            values, np.result_type(self.ours.array, self.theirs.array)
-        )  # a wider type would widen every voxel
+        # In the voxels' own type, since a wider one would widen them all.
+        wanted = np.array(values, np.result_type(self.ours.array, self.theirs.array))
         ours, theirs = (
             crop.with_array(crop.array > 0 if is_whole else np.isin(crop.array, wanted, kind="sort"))
             for crop in (self.ours.crop(box), self.theirs.crop(box))
@@ -115,4 +114,4 @@ def _spanning_grid(ours: Volume, theirs: Volume) -> Volume:
     ensure_within_limit(shape, "The space that the two segmentations span")
     affine = ours.affine.copy()
     affine[:3, 3] = ours.to_lps(low)
-    return Volume(np.broadcast_to(np.uint8(0), tuple(shape)), affine)
+    return Volume(no_voxels(shape), affine)

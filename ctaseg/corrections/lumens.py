@@ -13,14 +13,13 @@ from ctaseg.corrections.correction import Correction, nearest_place
 from ctaseg.errors import InputError
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
-from ctaseg.images.voxels import indices_in
+from ctaseg.images.voxels import FACES, indices_in
 from ctaseg.labels import Lumen
 from ctaseg.results.records import Centerline
 
 _AORTA_REACH_MM = 50.0  # from the centerline to the wall of the largest aneurysm
 _CLICK_REACH_MM = 25.0
-_FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
-_AROUND = np.vstack([_FACES, list(product((-1, 1), repeat=3))])
+_AROUND = np.vstack([FACES, list(product((-1, 1), repeat=3))])
 
 
 def swap_lumens(
@@ -74,7 +73,7 @@ def _calmed(indices: np.ndarray, values: np.ndarray) -> np.ndarray:
     rows = np.zeros(np.prod(shape), np.int32)  # 0 stands for the outside
     rows[flat] = np.arange(1, len(flat) + 1)
     around = [rows[flat + step] for step in _AROUND @ strides]
-    inner = np.logical_and.reduce(around[: len(_FACES)])
+    inner = np.logical_and.reduce(around[: len(FACES)])
     weights = np.pad(np.where(inner, 1, 0.01).astype(np.float32), (1, 0))
     weighted = weights * np.pad(values, (1, 0)).astype(np.float32)
     return sum((weighted[near] for near in around), weighted[1:]) / sum(

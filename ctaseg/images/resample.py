@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ctaseg.images.volume import Volume
+from ctaseg.images.volume import Volume, no_voxels
 
 AIR_HU = -1000.0
 
@@ -39,7 +39,7 @@ def axial_grid(points: ArrayLike, spacing: ArrayLike, margin_mm: float = 0.0) ->
     steps = np.broadcast_to(np.asarray(spacing, float), 3)[::-1]
     counts = np.maximum(np.round((high - low) / steps - 1e-3), 1).astype(int)
     origin = (low + high - (counts - 1) * steps) / 2
-    return Volume.axial(np.broadcast_to(np.uint8(0), tuple(counts[::-1])), spacing, origin)
+    return Volume.axial(no_voxels(counts[::-1]), spacing, origin)
 
 
 def binned(volume: Volume, spacing: ArrayLike) -> Volume:

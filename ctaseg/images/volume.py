@@ -1,5 +1,6 @@
 """The volume type. All geometry, axis order and LPS/RAS conversion lives here."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,11 @@ _LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 def swap_lps_ras(points: ArrayLike) -> np.ndarray:
     """The same points in the other convention, in either direction."""
     return np.asarray(points, float) * _LPS_RAS.diagonal()[:3]
+
+
+def no_voxels(shape: Iterable[int]) -> np.ndarray:
+    """Read-only zeros that take no memory, for a volume that is only a grid."""
+    return np.broadcast_to(np.uint8(0), tuple(shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +71,11 @@ class Volume:
     def voxel_ml(self) -> float:
         return abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
 
+    @property
+    def ijk_extent(self) -> list[int]:
+        """As VTK has it: the first and last index of i, j and k."""
+        return [end for size in self.shape[::-1] for end in (0, size - 1)]
+
     def to_lps(self, indices: ArrayLike) -> np.ndarray:
         return np.asarray(indices) @ self.affine[:3, :3].T + self.affine[:3, 3]
 
@@ -84,7 +95,7 @@ class Volume:
 
     def emptied(self) -> "Volume":
         """The grid alone, which takes no memory."""
-        return self.with_array(np.broadcast_to(np.uint8(0), self.shape))
+        return self.with_array(no_voxels(self.shape))
 
     def crop(self, box: Box) -> "Volume":
         """A view of part of the array, in the same place. The slices may have steps."""

@@ -6,6 +6,8 @@ from scipy.spatial import KDTree
 
 from ctaseg.images.volume import Box, Volume
 
+FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # the steps to the six nearest voxels
+
 
 def indices_of(mask: np.ndarray) -> np.ndarray:
     """As `np.argwhere`, which is ten times slower in 3D."""

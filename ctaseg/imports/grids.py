@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ctaseg.images.limits import ensure_within_limit
 from ctaseg.images.resample import corners, resample_labels
-from ctaseg.images.volume import Volume
+from ctaseg.images.volume import Volume, no_voxels
 
 FINE_LATTICE = Volume.axial(np.zeros((1, 1, 1), np.uint8), 0.5)
 """For surfaces and contours when no scan gives the voxels."""
@@ -17,7 +17,7 @@ def empty_grid(shape: Iterable[int], affine: np.ndarray) -> Volume:
     """Takes no memory, and refuses a size that must not take any."""
     sizes = tuple(int(size) for size in shape)
     ensure_within_limit(sizes, "The export")
-    return Volume(np.broadcast_to(np.uint8(0), sizes), affine)
+    return Volume(no_voxels(sizes), affine)
 
 
 def covering(lattice: Volume, points: ArrayLike, margin: int = 0) -> Volume:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ctaseg.atomic import replacing, write_json
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, ensure_not_newer
 from ctaseg.labels import LABELS
 from ctaseg.models.spec import FORMAT_VERSION, ModelSpec
 
@@ -29,8 +29,7 @@ class ModelFolder:
             raise InputError(f"{path} has no {SPEC_FILE}, so it is not a model. 'ctaseg models' lists them.")
         try:
             content = json.loads((path / SPEC_FILE).read_bytes())
-            if content["format_version"] > FORMAT_VERSION:
-                raise InputError(f"The model in {path} was made by a newer CTASeg. Update CTASeg to use it.")
+            ensure_not_newer(content["format_version"], FORMAT_VERSION, f"The model in {path}")
             return cls(path, ModelSpec.from_json(content))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path / SPEC_FILE} is damaged ({error!r}). Copy the model again.") from error

@@ -22,9 +22,13 @@ def tile_boxes(shape: Sequence[int], tile: Sequence[int], overlap: float) -> lis
     return list(product(*spans))
 
 
+def bell(edge: int) -> torch.Tensor:
+    """A tile's weight along one axis, since a network knows least at its faces."""
+    return torch.exp(-0.5 * ((torch.arange(edge) - edge // 2) / (edge / 8)) ** 2)
+
+
 def blending_weights(tile: Sequence[int]) -> torch.Tensor:
-    """A Gaussian bell, since a network knows least at a tile's faces."""
-    a, b, c = (torch.exp(-0.5 * ((torch.arange(n) - n // 2) / (n / 8)) ** 2) for n in tile)
+    a, b, c = map(bell, tile)
     return a[:, None, None] * b[:, None] * c
 
 
@@ -58,13 +62,13 @@ def _blend(
     batch: int,
     progress: Progress,
 ) -> torch.Tensor:
-    bell = blending_weights([span.stop - span.start for span in boxes[0]]).to(inputs.device)
+    weight = blending_weights([span.stop - span.start for span in boxes[0]]).to(inputs.device)
     weights, total = torch.zeros_like(inputs[0]), torch.empty(0)
     for group in progress.track([boxes[i : i + batch] for i in range(0, len(boxes), batch)]):
         logits = network(torch.stack([inputs[:, *box] for box in group]))
         if not total.numel():
             total = logits.new_zeros(logits.shape[1], *weights.shape)
         for box, piece in zip(group, logits, strict=True):
-            total[:, *box].addcmul_(piece, bell)
-            weights[box] += bell
+            total[:, *box].addcmul_(piece, weight)
+            weights[box] += weight
     return total.div_(weights)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy import ndimage
 
-from ctaseg.images.volume import Volume
+from ctaseg.images.volume import Volume, no_voxels
 
 _ROWS_AT_ONCE = 48  # a matrix is a narrow band, and a few rows need few columns
 
@@ -60,7 +60,7 @@ def resized_grid(volume: Volume, shape: Sequence[int]) -> Volume:
     scale = np.array(volume.shape) / shape
     affine = volume.affine @ np.diag([*scale, 1.0])
     affine[:3, 3] = volume.to_lps((scale - 1) / 2)
-    return Volume(np.broadcast_to(np.uint8(0), tuple(shape)), affine)
+    return Volume(no_voxels(shape), affine)
 
 
 def resized(volume: Volume, shape: Sequence[int]) -> Volume:

@@ -4,8 +4,10 @@ from typing import Any
 
 from ctaseg.images.volume import Volume
 from ctaseg.labels import LABELS, RATED_BRANCHES, Task
-from ctaseg.reports import coronary_pictures as pictures
 from ctaseg.reports.content import Section, Table
+from ctaseg.reports.coronary_overview import overview
+from ctaseg.reports.coronary_reformats import curved_branches, straightened_branches
+from ctaseg.reports.coronary_sheet import marks_of, pictured_branches
 from ctaseg.results.records import Result
 
 _BRANCHES = (
@@ -24,16 +26,16 @@ _REFORMATS = "A reformat shows a false narrowing where the centerline strays, so
 
 def sections(result: Result, scan: Volume | None) -> list[Section]:
     measured = result.measurements
-    marks = [mark for branch in measured["branches"] for mark in branch["marks"]]
+    marks = marks_of(result)
     found = [
-        Section("Summary", tables=[_summary(measured)], pictures=[pictures.overview(result)]),
+        Section("Summary", tables=[_summary(measured)], pictures=[overview(result)]),
         Section("Branches", _BRANCHES, [_branches(measured)]),
     ]
     if marks:
         found.append(Section("Marked for review", _MARKS, [_marks(result, marks)]))
-    if pictures.pictured_branches(result):
-        views = [pictures.straightened_branches(result, scan)]
-        views += [] if scan is None else [pictures.curved_branches(result, scan)]
+    if pictured_branches(result):
+        views = [straightened_branches(result, scan)]
+        views += [] if scan is None else [curved_branches(result, scan)]
         found.append(Section("Along each branch", "" if scan is None else _REFORMATS, pictures=views))
     return found
 

@@ -39,8 +39,7 @@ def write_seg_nrrd(labels: Volume, task: Task, path: Path) -> None:
 
 def segmentation_fields(grid: Volume, segments: list[Segment]) -> dict[str, str]:
     # The reference geometry lets the Segment Editor paint anywhere on the scan's grid.
-    extent = [end for size in grid.shape[::-1] for end in (0, size - 1)]
-    geometry = _joined(grid.ijk_to_ras.ravel().tolist() + extent, ";")
+    geometry = _joined(grid.ijk_to_ras.ravel().tolist() + grid.ijk_extent, ";")
     fields = {
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_MasterRepresentation": "Binary labelmap",

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ctaseg import __version__
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, ensure_not_newer
 from ctaseg.findings import RESEARCH_USE, Finding
-from ctaseg.images.volume import Volume
+from ctaseg.images.volume import Volume, no_voxels
 from ctaseg.labels import Task
 from ctaseg.names import file_name, folded
 from ctaseg.results.records import Centerline, Result
@@ -48,11 +48,9 @@ def read_record(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder} holds no {RECORD}. Give a folder that 'segment' or 'label' wrote.")
     try:
         record = json.loads(path.read_bytes())
-        newer = record["format_version"] > FORMAT_VERSION
+        ensure_not_newer(record["format_version"], FORMAT_VERSION, path)
     except (ValueError, KeyError, TypeError) as error:
         raise _damaged(folder, error) from error
-    if newer:
-        raise InputError(f"{path} was written by a newer CTASeg. Update CTASeg to read it.")
     return record
 
 
@@ -66,7 +64,7 @@ def read_without_labels(folder: Path) -> Result:
 
 
 def result_from_record(record: dict[str, Any]) -> Result:
-    empty = np.broadcast_to(np.uint8(0), record["grid"]["size_ijk"][::-1])
+    empty = no_voxels(record["grid"]["size_ijk"][::-1])
     return Result(
         labels=Volume.from_ijk_to_lps(empty, record["grid"]["ijk_to_lps"]),
         centerlines=[centerline_from_json(line) for line in record["centerlines"]],

@@ -8,7 +8,7 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from ctaseg.atomic import replacing
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, ensure_not_newer
 from ctaseg.names import folded
 from ctaseg.review.cases import natural_order
 from ctaseg.review.ratings import OURS, THEIRS, Mark, Rating, Score
@@ -60,8 +60,8 @@ def read_ratings_csv(path: Path) -> list[Rating]:
 
 
 def _rating(names: list[str], row: dict[str, str]) -> Rating:
-    if isinstance(version := _score(row.get("format_version", "")), int) and version > FORMAT_VERSION:
-        raise InputError("This was saved by a newer CTASeg. Update CTASeg to read it.")
+    if isinstance(version := _score(row.get("format_version", "")), int):
+        ensure_not_newer(version, FORMAT_VERSION, "This")
     reader, case, method, structure = names
     blinded = folded(row.get("blinded", "")) in ("true", "yes", "1")
     score = _score(row["score"])

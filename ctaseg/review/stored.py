@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctaseg.atomic import write_json
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, ensure_not_newer
 
 FORMAT_VERSION = 1
 
@@ -28,8 +28,7 @@ def parsed(text: str | bytes, origin: object) -> Iterator[dict[str, Any]]:
     """Stored content. What the block finds missing or malformed in it becomes a message about `origin`."""
     try:
         content = json.loads(text)
-        if content["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{origin} was saved by a newer CTASeg. Update CTASeg to read it.")
+        ensure_not_newer(content["format_version"], FORMAT_VERSION, origin)
         yield content
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{origin} is damaged ({error!r}). Restore it or move it away.") from error

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ctaseg.atomic import replacing
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, ensure_not_newer
 from ctaseg.images.volume import Volume
 from ctaseg.results.records import Result
 from ctaseg.results.stored import FORMAT_VERSION, record_of, result_from_record
@@ -115,8 +115,7 @@ class Parcel:
     def read(cls, path: str | Path) -> Self:
         with np.load(path) as arrays:
             record = json.loads(arrays["record"].tobytes())
-            if record["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path} was written by a newer CTASeg. Update CTASeg to read it.")
+            ensure_not_newer(record["format_version"], FORMAT_VERSION, path)
             values = [int(name.removeprefix("points_")) for name in arrays if name.startswith("points_")]
             surfaces = {v: Surface(*(arrays[f"{part}_{v}"] for part in Surface._fields)) for v in values}
             return cls(result_from_record(record), Voxels(arrays["indices"], arrays["values"]), surfaces)

@@ -12,10 +12,9 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.curves import evenly_spaced
 from ctaseg.images.volume import Volume
-from ctaseg.images.voxels import point_tree, symmetric_matrix
+from ctaseg.images.voxels import FACES, point_tree, symmetric_matrix
 
 _NEIGHBOURS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
-_FACES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
 _BRIDGE_REACH_MM = 3.0  # how far from the lumen a bridge may end
 
 
@@ -54,7 +53,7 @@ class VoxelGraph:
     @classmethod
     def of(cls, grid: Volume, indices: np.ndarray, bridges: Sequence[np.ndarray] = ()) -> "VoxelGraph":
         points, members = grid.to_lps(indices), _Members(indices)
-        outside = np.concatenate([indices[members.neighbours(step) < 0] + step for step in _FACES])
+        outside = np.concatenate([indices[members.neighbours(step) < 0] + step for step in FACES])
         half_voxel = grid.spacing.min() / 2
         depths = point_tree(grid.to_lps(outside)).query(points)[0] - half_voxel
         graph = cls(grid, indices, points, np.maximum(depths, half_voxel), neighbour_pairs(indices))

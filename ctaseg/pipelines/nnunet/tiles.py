@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ctaseg.images.volume import Box
-from ctaseg.networks.tiling import tile_boxes
+from ctaseg.networks.tiling import bell, tile_boxes
 from ctaseg.progress import Progress
 
 SAY = 0.02  # a tile is run if it has this share of the blend somewhere in the anatomy
@@ -34,13 +34,10 @@ def all_tiles(shape: Sequence[int], tile: Sequence[int], overlap: float) -> list
     axes = []
     for size, edge in zip(shape, tile, strict=True):
         spans = [box[0] for box in tile_boxes([size], [edge], overlap)]
-        bell, total = (
-            torch.exp(-0.5 * ((torch.arange(edge) - edge // 2) / (edge / 8)) ** 2),
-            torch.zeros(size),
-        )
+        weight, total = bell(edge), torch.zeros(size)
         for span in spans:
-            total[span] += bell
-        axes.append([(span, bell / total[span]) for span in spans])
+            total[span] += weight
+        axes.append([(span, weight / total[span]) for span in spans])
     return [Tile(*zip(*parts, strict=True)) for parts in product(*axes)]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ctaseg.images.volume import Volume
+from ctaseg.images.volume import Volume, no_voxels
 from ctaseg.models.spec import StageSpec
 from ctaseg.networks.intensity import input_channels
 from ctaseg.pipelines.coronary.regions import Region
@@ -50,7 +50,7 @@ def _heart(data: Path, folder: Path, number: int) -> Heart:
 
 def grid_about(centre: np.ndarray, shape: tuple[int, ...], spacing: np.ndarray) -> Volume:
     origin = centre - ((np.array(shape) - 1) * spacing / 2)[::-1]
-    return Volume.axial(np.broadcast_to(np.uint8(0), shape), spacing, origin)
+    return Volume.axial(no_voxels(shape), spacing, origin)
 
 
 def true_spacing(stage: StageSpec, rng: np.random.Generator, chance: float, most: float) -> np.ndarray:
