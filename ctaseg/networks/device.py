@@ -1,6 +1,7 @@
 """Choosing the device and the number format that run fastest on it."""
 
 import torch
+from torch.nn import functional
 
 from ctaseg.errors import InputError
 
@@ -8,10 +9,11 @@ CPU = torch.device("cpu")
 
 
 def device_fault(device: torch.device) -> str | None:
-    """Why a real convolution fails there. A GPU can be listed and still not suit this build of torch."""
+    """Why the networks' kinds of layer fail there. A GPU can be listed and not suit this build of torch."""
     try:
-        ones = torch.ones(1, 1, 3, 3, 3, device=device)
-        torch.nn.functional.conv3d(ones, ones).item()
+        ones = torch.ones(1, 1, 2, 2, 2, device=device, dtype=fastest_dtype(device))
+        widened = functional.conv_transpose3d(functional.conv3d(ones, ones), ones, stride=2)
+        functional.max_pool3d(widened, 2).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         return str(error).splitlines()[0]
     return None
@@ -39,8 +41,10 @@ def choose_device(name: str | None = None) -> torch.device:
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
     """Half precision wherever the hardware computes in it; emulated, it is far slower than float32."""
-    if device.type != "cpu":
+    if device.type == "cuda":
         return torch.float16
+    if device.type == "mps":  # its 3D transposed convolution takes nothing else
+        return torch.float32
     in_use = torch.backends.cpu.get_cpu_capability() == "AVX512"  # torch can be told to do without
     return torch.bfloat16 if in_use and torch.cpu._is_avx512_bf16_supported() else torch.float32
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctaseg.errors import Cancelled, InputError
-from ctaseg.networks.device import choose_device
+from ctaseg.networks.device import CPU, choose_device, device_fault, fastest_dtype
 from ctaseg.networks.runner import fold_normalisation
 from ctaseg.networks.tiling import tiled_logits
 from ctaseg.networks.unet import UNet, fold_blocks, unfold_blocks
@@ -58,3 +58,17 @@ def test_folded_normalisation_gives_the_same_logits():
 def test_an_unusable_device_is_refused_with_the_cause(name, cause):
     with pytest.raises(InputError, match=cause):
         choose_device(name)
+
+
+@pytest.mark.parametrize("layer", ["conv3d", "conv_transpose3d", "max_pool3d"])
+def test_a_device_that_lacks_one_kind_of_layer_is_at_fault(monkeypatch, layer):
+    def lacking(*_, **__):
+        raise NotImplementedError(f"{layer} is not supported")
+
+    assert device_fault(CPU) is None
+    monkeypatch.setattr(torch.nn.functional, layer, lacking)
+    assert device_fault(CPU) == f"{layer} is not supported"
+
+
+def test_an_apple_gpu_gets_the_only_precision_in_which_it_can_widen():
+    assert fastest_dtype(torch.device("mps")) == torch.float32
