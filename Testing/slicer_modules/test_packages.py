@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from ctaseg.errors import InputError
 from ctaseg.images.files import write_image
-from ctaseg.worker.packages import pip_arguments, requirements, torch_build
+from ctaseg.progress import Progress
+from ctaseg.worker.packages import install, pip_arguments, requirements, torch_build
 from support.slicer_app.user import add_scan
 
 
@@ -105,6 +107,14 @@ def test_a_folder_that_lacks_a_wheel_is_refused_and_the_earlier_packages_stay(wi
 def test_installing_from_wheels_uses_no_index():
     assert pip_arguments("wheels")[:3] == ["--no-index", "--find-links", "wheels"]
     assert not any("http" in argument for argument in pip_arguments("wheels"))
+
+
+def test_an_intel_python_on_a_mac_is_told_the_way_out_before_anything_is_fetched(monkeypatch, tmp_path):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    with pytest.raises(InputError, match="Settings > Python"):
+        install(Progress(), str(tmp_path / "packages"))
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_default_private_folder_is_short_and_outside_slicer(app):

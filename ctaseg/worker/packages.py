@@ -88,6 +88,11 @@ def pip_arguments(wheels: str) -> list[str]:
 
 def install(progress: Progress, folder: str, wheels: str = "") -> None:
     """Into `folder` alone, which appears whole or not at all. `wheels` is a folder to install from."""
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        raise InputError(
+            "Slicer for macOS is an Intel program, for which PyTorch is no longer made. On Apple silicon, "
+            "install CTASeg in a Python from python.org (pip install .), and name it in Settings > Python."
+        )
     target = Path(folder)
     workshop = target.with_name(target.name + "+")
     shutil.rmtree(workshop, ignore_errors=True)
