@@ -91,7 +91,7 @@ def install(progress: Progress, folder: str, wheels: str = "") -> None:
     if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
         raise InputError(
             "Slicer for macOS is an Intel program, for which PyTorch is no longer made. On Apple silicon, "
-            "install CTASeg in a Python from python.org (pip install .), and name it in Settings > Python."
+            "install CTASeg in a Python from Homebrew (pip install .), and name it in Settings > Python."
         )
     target = Path(folder)
     workshop = target.with_name(target.name + "+")
