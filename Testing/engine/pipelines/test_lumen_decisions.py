@@ -34,6 +34,13 @@ def test_an_unsure_false_lumen_is_named_but_not_labelled(sureness, label, codes)
     assert (found[30, 16, 20], findings) == (label, codes)
 
 
+def test_an_unsure_false_lumen_is_labelled_behind_a_long_plain_flap():
+    labels = tube()
+    labels[10:70, 8:24, 16:24] = 2
+    found, findings = decided(labels, 0.7)
+    assert (found[40, 16, 12], found[40, 16, 20], findings) == (1, 2, [])
+
+
 def test_a_short_false_lumen_is_labelled_whole_though_only_its_middle_is_sure():
     labels, sureness = tube(), np.full((80, 1, 1), 0.7)
     labels[20:44, 8:24, 16:24], sureness[29:35] = 2, 0.97

@@ -14,12 +14,13 @@ from ctaseg.pipelines.dissection.straighten import Straightened
 
 SURE = 0.9
 LEAST_SURE_FALSE_LUMEN_ML = 2.0  # at half this, a vein beside the aorta passed in 3 of 200 simulated scans
+LEAST_FLAP_ML = 2.5  # of the voxels on both sides of it; streaks from metal seldom give as much
 LEAST_SURE_THROMBUS_ML = 0.5
 LEAST_DOUBTFUL_ML = 1.0
 
 
 def decide_lumens(straightened: Straightened, scan: Volume) -> tuple[Straightened, list[Finding]]:
-    """Keep the vessel that the course runs through, and each false lumen and thrombus with a sure core."""
+    """Keep the vessel that the course runs through, and each false lumen with a sure core or a plain flap."""
     chances, voxel_ml = straightened.chances.copy(), straightened.voxel_ml
     background, true, false, thrombus = chances
     apart = ~ndimage.maximum_filter(straightened.aorta, (1, 3, 3))
@@ -28,27 +29,31 @@ def decide_lumens(straightened: Straightened, scan: Volume) -> tuple[Straightene
     outer = false + thrombus
     # Beyond the scan its last slice repeats, which draws any speck there out into a flap.
     seen = scan.contains(straightened.frames.planes(outer.shape[1], straightened.pixel_mm))
-    outer_seen = outer * seen
-    suspect = outer > np.maximum(true, background)
-    kept, doubtful = _split_by_core(suspect, outer_seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+    sure, flap = (outer > SURE) & seen, (straightened.flap > 0.5) & seen
+
+    def false_lumens() -> tuple[np.ndarray, np.ndarray]:
+        # Where both lumens are equally bright, the network can be sure of the flap and of neither side.
+        signs = (sure, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml), (flap, LEAST_FLAP_ML / voxel_ml)
+        return _split_by_signs(false + thrombus > np.maximum(true, background), *signs)
+
+    kept, doubtful = false_lumens()
     if kept.any():
         settle_sides(true, false, straightened.flap)
         # What the network is sure of stays false lumen, even where it cannot see the flap.
         _move(true, false, kept & (outer > SURE))
-        settled = false + thrombus > np.maximum(true, background)
-        kept, _ = _split_by_core(settled, outer_seen, LEAST_SURE_FALSE_LUMEN_ML / voxel_ml)
+        kept, _ = false_lumens()
     _move(false, true, ~kept)
     _move(thrombus, background, ~kept)
-    clotted, _ = _split_by_core(
-        thrombus > np.maximum(false, 0.3), thrombus, LEAST_SURE_THROMBUS_ML / voxel_ml
+    clotted, flowing = (
+        _split_by_signs(one > np.maximum(other, 0.3), (one > SURE, LEAST_SURE_THROMBUS_ML / voxel_ml))[0]
+        for one, other in ((thrombus, false), (false, thrombus))
     )
-    flowing, _ = _split_by_core(false > np.maximum(thrombus, 0.3), false, LEAST_SURE_THROMBUS_ML / voxel_ml)
     _move(thrombus, false, flowing & ~clotted)
     _move(false, thrombus, clotted & ~flowing)
     if kept.any():  # beside a labelled dissection, only a doubt about type A is news
         doubtful &= ascending_part(straightened.frames.points)[:, None, None]
     else:  # a plain flap is worth a look even where neither side of it passes for the false lumen
-        doubtful |= (straightened.flap > 0.5) & (background < 0.5)
+        doubtful |= flap & (background < 0.5)
     return replace(straightened, chances=chances), _doubts(doubtful & seen, straightened)
 
 
@@ -59,13 +64,15 @@ def labels_of(chances: np.ndarray) -> np.ndarray:
     return np.where(false + thrombus > true, outer, np.uint8(Lumen.TRUE)) * (background < 0.5)
 
 
-def _split_by_core(
-    mask: np.ndarray, chance: np.ndarray, least_voxels: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The pieces with enough sure voxels, with a voxel's margin for interpolation; and the others."""
+def _split_by_signs(mask: np.ndarray, *signs: tuple[np.ndarray, float]) -> tuple[np.ndarray, np.ndarray]:
+    """The pieces that hold or touch enough voxels of any sign, with a voxel's margin; and the others."""
     pieces, count = ndimage.label(mask, np.ones((3, 3, 3)))
-    has_core = np.bincount(pieces[mask & (chance > SURE)], minlength=count + 1) >= least_voxels
-    return ndimage.maximum_filter(has_core[pieces], 3), mask & ~has_core[pieces]
+    touched = ndimage.maximum_filter(pieces, (1, 3, 3))
+    counts = [
+        np.bincount(touched[sign & (touched > 0)], minlength=count + 1) >= least for sign, least in signs
+    ]
+    kept = np.any(counts, axis=0)[pieces]
+    return ndimage.maximum_filter(kept, 3), mask & ~kept
 
 
 def _move(source: np.ndarray, target: np.ndarray, where: np.ndarray) -> None:
