@@ -84,7 +84,7 @@ def curved_branches(result: Result, scan: Volume) -> Picture:
     courses = [course_from_ostium(result.centerlines, branch["centerline"]) for branch in branches]
     pixel = max(0.36, max(arc_lengths(course.points)[-1] for course in courses) / 800)
     views = [curved(scan, course.points, margin_mm=8, pixel_mm=pixel) for course in courses]
-    corners, height = _shelved([(max(image.shape[1], 115) + 6, len(image) + 26) for image, _ in views])
+    corners, height = _shelved([(max(image.shape[1], 124) + 6, len(image) + 26) for image, _ in views])
     panels = [(x, y + 22, _grey(image, blood)) for (x, y), (image, _) in zip(corners, views, strict=True)]
     figure, axes = sheet(height, panels)
     for (x, y), course, (_, places) in zip(corners, courses, views, strict=True):
