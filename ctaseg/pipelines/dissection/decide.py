@@ -13,7 +13,7 @@ from ctaseg.pipelines.dissection.sides import settle_sides
 from ctaseg.pipelines.dissection.straighten import Straightened
 
 SURE = 0.9
-LEAST_SURE_FALSE_LUMEN_ML = 2.0  # at half this, a vein beside the aorta passed in 3 of 200 simulated scans
+LEAST_SURE_FALSE_LUMEN_ML = 2.0  # a vein beside the aorta can reach half of this
 LEAST_FLAP_ML = 2.5  # of the voxels on both sides of it; streaks from metal seldom give as much
 LEAST_SURE_THROMBUS_ML = 0.5
 LEAST_DOUBTFUL_ML = 1.0

@@ -16,6 +16,8 @@ from ctaseg_training.simulation.fields import (
 )
 from ctaseg_training.simulation.scanner import blurred, noise, outside_round_view, sharpened, streaks
 
+STRONG_BEAT_SHARE = 0.12  # of training views: strong ghosts are rare, and the likeliest false type A
+
 
 def random_blood(rng: np.random.Generator) -> float:
     return log_uniform(rng, 130, 300) if rng.random() < 0.35 else rng.uniform(250, 650)
@@ -35,7 +37,7 @@ def axial_view(
     steps = random_rotation(rng, 14) @ (np.eye(3)[::-1] * spacing * size)
     affine = affine_about(centre, shape, steps)
     points = warped_grid(rng, shape, affine, rng.uniform(1, 7), rng.uniform(70, 130))
-    painting = _painted(rng, patient, points, float(spacing.min()), (-np.inf, np.inf))
+    painting = _painted(rng, patient, points, float(spacing.min()), (-np.inf, np.inf), _usual_beat(rng))
     if decoys:
         add_decoys(rng, painting, spacing, patient.blood_hu)
     blur_mm = np.array([log_uniform(rng, 0.3, 1.7), *[rng.uniform(0.3, 0.9)] * 2])
@@ -53,6 +55,9 @@ def straightened_view(
     first, dissected = rng.uniform(-0.3, 1.2) * spare, np.flatnonzero(patient.aorta.dissected)
     if 0 < len(dissected) < step * shape[0] and rng.random() < 0.8:  # or it would seldom be in view
         first = dissected.mean() - step * shape[0] * rng.uniform(0.1, 0.9)
+    beat_mm = _usual_beat(rng)
+    if patient.anatomy.has_root and rng.random() < STRONG_BEAT_SHARE:
+        first, beat_mm = rng.uniform(-20, 30), rng.uniform(2.5, 4.5)
     first = np.clip(first, 0, spare) if spare > 0 else 0
     # A course that is too short is walked there and back.
     positions = len(course) - 1 - np.abs(len(course) - 1 - first - step * np.arange(shape[0]))
@@ -73,7 +78,7 @@ def straightened_view(
     points = middle + normals * offsets[:, None] + binormals * offsets
     low, high = np.sort(rng.choice(middle[2].ravel(), 2))
     view = (low if rng.random() < 0.1 else -np.inf, high + 30 if rng.random() < 0.1 else np.inf)
-    painting = _painted(rng, patient, points, float(pixel), view)
+    painting = _painted(rng, patient, points, float(pixel), view, beat_mm)
     if rng.random() < 0.15:
         _add_metal(rng, patient, points, painting.hu)
     sigmas = np.array([rng.uniform(0, 0.6), *[log_uniform(rng, 0.3, 0.8)] * 2])
@@ -91,33 +96,50 @@ def _estimated_course(rng: np.random.Generator, patient: Patient) -> np.ndarray:
         shift -= drawn_to_true_lumen * patient.aorta.dissected * wave(patient.aorta.side)
         course += axis * shift[:, None]
     course[: OVERHANG + 15] += np.linspace(1, 0, OVERHANG + 15)[:, None] ** 2 * rng.normal(0, 7, 3)
+    if patient.anatomy.has_fork:  # centring draws the course into one iliac artery
+        course[-OVERHANG:] += np.linspace(0, 1, OVERHANG)[:, None] * rng.normal(0, (14, 5, 0))
     if rng.random() < 0.04:  # the first stage took something else for the aorta
         course += np.array([1, -1, 0]) * rng.normal((0, 25, 0), 30)
     return smoothed(course, 5.0, 1.0)[rng.integers(0, 20) : len(wall) - rng.integers(0, 20)]
 
 
 def _painted(
-    rng: np.random.Generator, patient: Patient, points: np.ndarray, voxel_mm: float, view: tuple[float, float]
+    rng: np.random.Generator,
+    patient: Patient,
+    points: np.ndarray,
+    voxel_mm: float,
+    view: tuple[float, float],
+    beat_mm: float,
 ) -> Painting:
     """Beyond the first and last slice, those slices repeat, as they do when a real scan is sampled."""
     flat = points.reshape(3, -1)
     low, high = patient.anatomy.heights
     np.clip(flat[2], max(low, min(view[0], high - 30)), min(high, max(view[1], low + 30)), out=flat[2])
     painting = patient.paint(flat, voxel_mm)
-    if patient.anatomy.has_root and rng.random() < 0.4:
-        _add_pulsation(rng, patient, flat, painting.hu, voxel_mm)
+    if patient.anatomy.has_root and beat_mm:
+        _add_pulsation(rng, patient, flat, painting.hu, voxel_mm, beat_mm)
     return Painting(*(values.reshape(points.shape[1:]) for values in vars(painting).values()))
 
 
+def _usual_beat(rng: np.random.Generator) -> float:
+    """The spread of the ascending aorta's shift in a heartbeat, in mm; none in a gated scan."""
+    return 2.2 * (rng.random() < 0.4)
+
+
 def _add_pulsation(
-    rng: np.random.Generator, patient: Patient, points: np.ndarray, hu: np.ndarray, voxel_mm: float
+    rng: np.random.Generator,
+    patient: Patient,
+    points: np.ndarray,
+    hu: np.ndarray,
+    voxel_mm: float,
+    beat_mm: float,
 ) -> None:
     """Without gating, the ascending aorta is seen in two places at once, and its ghost looks like a flap."""
     centre = patient.anatomy.course[OVERHANG + 25].astype(np.float32)[:, None]
     distance = np.sqrt(((points - centre) ** 2).sum(axis=0))
     moving = np.flatnonzero(distance < 52)
     beat = 1 + rng.uniform(0, 1) * np.sin(points[2, moving] / rng.uniform(1.5, 8))
-    shift = (rng.normal(0, 2.2, (3, 1)) * [[1], [1], [0.3]]).astype(np.float32) * beat
+    shift = (rng.normal(0, beat_mm, (3, 1)) * [[1], [1], [0.3]]).astype(np.float32) * beat
     ghost = patient.paint(points[:, moving] + shift, voxel_mm).hu
     hu[moving] += (ghost - hu[moving]) * np.clip((52 - distance[moving]) / 15, 0, 1) * rng.uniform(0.2, 0.5)
 
