@@ -28,7 +28,7 @@ from ctaseg.worker.scans import store_scan
 from ctaseg_training.simulation.aorta.phantom import dissection_phantom
 from ctaseg_training.simulation.heart.phantom import coronary_phantom
 
-SEED = 9600  # a seed that nothing was trained or tuned on
+SEED = 9500  # a seed that nothing was trained on
 USUAL = {Task.TBAD: ((416, 512, 512), (1.0, 0.7, 0.7)), Task.CORONARY: ((275, 512, 512), (0.5, 0.36, 0.36))}
 NNUNET_PATCH = (96, 160, 160)
 

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn.functional import linear, pad
 
-_CPU_CHUNK, _GPU_CHUNK = 256, 32768  # voxels at a time: a CPU's cache holds their neighbourhoods
+_CPU_CHUNK, _GPU_CHUNK = 1024, 32768  # voxels at a time: a CPU's cache holds their neighbourhoods
 
 
 def with_neighbours(mask: torch.Tensor) -> torch.Tensor:
