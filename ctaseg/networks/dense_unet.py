@@ -7,7 +7,7 @@ from typing import cast
 import torch
 from torch import nn
 
-from ctaseg.networks.sparse import Voxels, with_neighbours
+from ctaseg.networks.sparse import convolved_at, with_neighbours
 from ctaseg.networks.unet import fold_blocks, unfold_blocks
 
 PAPER_WIDTHS = (32, 64, 128, 256, 512)
@@ -32,7 +32,6 @@ class DenseBlock(nn.Module):
 
     def __init__(self, channels_in: int, width: int, normalised: bool) -> None:
         super().__init__()
-        self.width = width
         self.first = _conv(channels_in, width, normalised)
         self.second = _conv(channels_in + width, width, normalised)
 
@@ -41,9 +40,10 @@ class DenseBlock(nn.Module):
 
     def at(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """The same for the voxels of a mask alone, as [voxels, channels]."""
-        voxels, around = Voxels(x, self.width), Voxels.rows_of(with_neighbours(mask))
-        voxels.rows[around, -self.width :] = voxels.convolved(self.first, around)
-        return voxels.convolved(self.second, Voxels.rows_of(mask))
+        voxels, near = x.movedim(1, -1), with_neighbours(mask)
+        far = with_neighbours(near)
+        first = convolved_at(self.first, voxels[far], far, near)
+        return convolved_at(self.second, torch.cat([voxels[near], first], 1), near, mask)
 
 
 class DenseUNet(nn.Module):
@@ -106,7 +106,7 @@ class DenseUNet(nn.Module):
 
     def _last_block_at(self, x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Folded logits, which say background outside the mask."""
-        background = x.new_zeros(prod(self.block), self.head.out_channels // prod(self.block))
+        background = x.new_zeros(prod(self.block), len(self.head.weight) // prod(self.block))
         background[:, 0] = _BACKGROUND_LOGIT
         logits = background.flatten().repeat(*mask.shape, 1)
         features = torch.cat([x.movedim(1, -1)[mask], cast(DenseBlock, self.up[-1]).at(x, mask)], 1)

@@ -10,6 +10,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from ctaseg.models.folder import ModelFolder, Weights
 from ctaseg.models.spec import StageSpec
 from ctaseg.networks.architectures import build_network
+from ctaseg.networks.cpu_layers import use_cpu_layers
 from ctaseg.networks.device import fastest_dtype, fastest_layout
 from ctaseg.networks.intensity import input_channels
 from ctaseg.networks.tiling import tiled_logits
@@ -46,6 +47,8 @@ class Stage:
         fold_normalisation(network.eval().requires_grad_(False))
         self._multiple: tuple[int, ...] = network.size_multiple  # type: ignore[assignment]
         self._network = network.to(device, self._dtype, memory_format=self._layout)  # type: ignore[call-overload]
+        if device.type == "cpu" and self._dtype == torch.float32:
+            use_cpu_layers(self._network)
 
     def logits(self, inputs: torch.Tensor) -> torch.Tensor:
         """For a batch [n, channels, z, y, x] that is ready for the network."""

@@ -1,5 +1,8 @@
 """Convolutions at a few chosen voxels, for layers whose output matters only along the vessels."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import torch
 from torch import nn
 from torch.nn.functional import linear, pad
@@ -17,25 +20,24 @@ def with_neighbours(mask: torch.Tensor) -> torch.Tensor:
     return mask
 
 
-class Voxels:
-    """Features [n, channels, z, y, x] as one row for each voxel, within a border of zeros."""
+def convolved_at(
+    layers: nn.Sequential, values: torch.Tensor, held: torch.Tensor, wanted: torch.Tensor
+) -> torch.Tensor:
+    """A 3 x 3 x 3 convolution and the pointwise layers after it, as [wanted voxels, channels].
 
-    def __init__(self, features: torch.Tensor, spare_channels: int) -> None:
-        self.rows = pad(features.movedim(1, -1), (0, spare_channels, *[1] * 6)).flatten(0, 3)
-        height, width = (size + 2 for size in features.shape[-2:])
-        steps = torch.arange(-1, 2, device=features.device)
-        self._around = ((steps[:, None, None] * height + steps[:, None]) * width + steps).flatten()
+    `values` has a row for each voxel of the mask `held`. All other voxels count as zeros.
+    """
+    convolution, *pointwise = cast(Iterable[nn.Conv3d], layers)
+    source, weight = pad(values, (0, 0, 1, 0)), convolution.weight.movedim(1, -1).flatten(1)
+    chunks = _neighbours(held, wanted).split(_CPU_CHUNK if values.is_cpu else _GPU_CHUNK)
+    gathered = (source.index_select(0, chunk.flatten()).view(-1, weight.shape[1]) for chunk in chunks)
+    result = torch.cat([linear(around, weight, convolution.bias) for around in gathered])
+    return nn.Sequential(*pointwise)(result[..., None, None, None]).flatten(1)
 
-    @staticmethod
-    def rows_of(mask: torch.Tensor) -> torch.Tensor:
-        return pad(mask, [1] * 6).flatten().nonzero()[:, 0]
 
-    def convolved(self, layers: nn.Sequential, rows: torch.Tensor) -> torch.Tensor:
-        """[rows, channels] from a 3 x 3 x 3 convolution of the first channels, and the layers after it."""
-        convolution, *pointwise = layers
-        assert isinstance(convolution, nn.Conv3d)
-        source, weight = self.rows[:, : convolution.in_channels], convolution.weight.movedim(1, -1).flatten(1)
-        chunks = (rows[:, None] + self._around).split(_CPU_CHUNK if rows.is_cpu else _GPU_CHUNK)
-        gathered = (source.index_select(0, chunk.flatten()).view(-1, weight.shape[1]) for chunk in chunks)
-        values = torch.cat([linear(around, weight, convolution.bias) for around in gathered])
-        return nn.Sequential(*pointwise)(values[..., None, None, None]).flatten(1)
+def _neighbours(held: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """[wanted voxels, 27]: which of the held voxels each neighbour is, from 1; or 0."""
+    numbers = pad(held.flatten().cumsum(0).view_as(held) * held, [1] * 6)
+    steps = torch.arange(-1, 2, device=held.device)
+    around = (steps[:, None, None] * numbers.shape[2] + steps[:, None]) * numbers.shape[3] + steps
+    return numbers.flatten()[pad(wanted, [1] * 6).flatten().nonzero() + around.flatten()]
