@@ -9,6 +9,7 @@ from scipy import ndimage
 from ctaseg.images.volume import Volume, no_voxels
 
 AIR_HU = -1000.0
+_SLAB_VOXELS = 1 << 21  # ITK copies what it is given and what it gives back, so it gets little at a time
 
 
 def sample(
@@ -66,17 +67,27 @@ def resample(volume: Volume, grid: Volume, *, outside: float = AIR_HU) -> Volume
     if not source.array.size:
         return grid.with_array(np.full(grid.shape, outside, np.float32))
     source = binned(source, grid.oriented_like(volume.affine).spacing)
-    return grid.with_array(_warp(source, grid, linear=True, outside=outside))
+    result = grid.with_array(np.empty(grid.shape, np.float32))
+    _fill(result, source, linear=True, outside=outside)
+    return result
 
 
 def resample_labels(labels: Volume, grid: Volume) -> Volume:
     """Nearest labels on another grid. Only the labelled region is computed."""
-    array = np.zeros(grid.shape, labels.array.dtype)
+    result = grid.with_array(np.zeros(grid.shape, labels.array.dtype))
     occupied = labels.crop(labels.occupied_box())
-    box = grid.box_around(corners(occupied))
-    if occupied.array.size and array[box].size:
-        array[box] = _warp(occupied, grid.crop(box), linear=False, outside=0)
-    return grid.with_array(array)
+    _fill(result.crop(grid.box_around(corners(occupied))), occupied, linear=False, outside=0)
+    return result
+
+
+def _fill(target: Volume, source: Volume, *, linear: bool, outside: float) -> None:
+    if not target.array.size:
+        return
+    depth = max(_SLAB_VOXELS // target.array[0].size, 1)
+    for first in range(0, len(target.array), depth):
+        slab = target.crop(np.s_[first : first + depth, :, :])
+        part = source.crop(source.box_around(corners(slab)))
+        slab.array[:] = _warp(part, slab, linear=linear, outside=outside) if part.array.size else outside
 
 
 def _warp(source: Volume, grid: Volume, *, linear: bool, outside: float) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The voxels of a mask as lists of indices or points, since vessels fill little of their box."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
@@ -19,6 +21,23 @@ def indices_of(mask: np.ndarray) -> np.ndarray:
 def indices_in(mask: np.ndarray, box: Box) -> np.ndarray:
     """The indices [n, 3], in the whole array, of a mask that covers `box`."""
     return indices_of(mask) + [side.start for side in box]
+
+
+class SparseValues:
+    """A 3D array that is zero but at `indices` [n, 3], and takes memory only there."""
+
+    def __init__(self, shape: Sequence[int], indices: np.ndarray, values: np.ndarray) -> None:
+        self.indices, self.values, self._height = indices, values, shape[1]
+        self._rows = sparse.csr_array((values, self._places(indices)), (shape[0] * shape[1], shape[2]))
+
+    def at(self, indices: np.ndarray) -> np.ndarray:
+        """The values at indices [..., 3] within the array."""
+        if not indices.size:
+            return np.zeros(indices.shape[:-1], self.values.dtype)
+        return self._rows[self._places(indices.reshape(-1, 3))].reshape(indices.shape[:-1])
+
+    def _places(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return indices[:, 0] * self._height + indices[:, 1], indices[:, 2]
 
 
 def surface_points(mask: Volume) -> np.ndarray:

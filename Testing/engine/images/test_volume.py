@@ -66,3 +66,15 @@ def test_slicers_matrix_is_converted_to_lps():
     volume = Volume.from_ijk_to_ras(np.zeros((2, 3, 4)), np.diag([1, 2, 3, 1]))
     assert volume.to_lps((1, 2, 3)) == pytest.approx((-3, -4, 3))
     assert np.array_equal(volume.ijk_to_ras, np.diag([1, 2, 3, 1]))
+
+
+@pytest.mark.parametrize("move", [resample, resample_labels])
+def test_resampling_by_slabs_leaves_no_seams(monkeypatch, move):
+    source = Volume.axial(np.random.default_rng(0).integers(0, 9, (9, 12, 14), np.uint8), (2.1, 1.0, 1.3))
+    turned = np.eye(4)
+    turned[:3, :3], turned[:3, 3] = 0.7 * Rotation.from_rotvec((0.1, 0.2, 0.3)).as_matrix(), (-6, -1, 0)
+    grid = Volume(np.zeros((40, 15, 16)), source.affine @ turned)
+    whole = move(source, grid).array
+    monkeypatch.setattr("ctaseg.images.resample._SLAB_VOXELS", 1)
+    assert np.allclose(move(source, grid).array, whole, atol=1e-3)
+    assert len(np.unique(whole)) > 8

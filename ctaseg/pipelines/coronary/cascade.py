@@ -59,7 +59,7 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
 
 def _ensure_plausible(evidence: Evidence) -> None:
     """Tracing a heart full of specks would take minutes, and give nonsense."""
-    if (lumen_ml := float(evidence.lumen.sum()) * evidence.hu.voxel_ml) > MOST_LUMEN_ML:
+    if (lumen_ml := float(evidence.lumen.values.sum()) * evidence.hu.voxel_ml) > MOST_LUMEN_ML:
         raise InputError(
             f"The model takes {lumen_ml:.0f} ml of this heart for artery; a coronary tree has about 3 ml. "
             "Use another model, or train this one longer."

@@ -44,7 +44,7 @@ def best_gap(
         return None
     path, blindness = _cheapest_path(tree.indices[targets[best]], piece.indices[rows[best]], evidence)
     cost = blindness * float(detours[best])
-    lumen, plaque = evidence.lumen[tuple(path.T)], evidence.plaque[tuple(path.T)]
+    lumen, plaque = evidence.lumen.at(path), evidence.plaque.at(path)
     has_plaque = bool(plaque.max() > _PLAQUE)
     # Within plaque, a faint hint of lumen is no reason to paint an occlusion open.
     seen = (lumen > (_CLEAR_LUMEN if has_plaque else _FAINT_LUMEN)) & (lumen > plaque)
@@ -61,8 +61,9 @@ def _facing(overhangs: np.ndarray, across: np.ndarray, widths: np.ndarray) -> np
 def _cheapest_path(start: np.ndarray, end: np.ndarray, evidence: Evidence) -> tuple[np.ndarray, float]:
     """Through faint lumen, plaque or anything bright, at less than the millimetres that it takes."""
     low = np.maximum(np.minimum(start, end) - 5, 0)
-    box = tuple(slice(a, b + 6) for a, b in zip(low, np.maximum(start, end), strict=True))
-    hinted = np.sqrt(evidence.lumen[box] + evidence.plaque[box])
+    box = tuple(map(slice, low, np.minimum(np.maximum(start, end) + 6, evidence.hu.shape)))
+    voxels = np.moveaxis(np.mgrid[box], 0, -1)
+    hinted = np.sqrt(evidence.lumen.at(voxels) + evidence.plaque.at(voxels))
     bright = np.clip(evidence.hu.array[box] / evidence.blood_hu, 0, 1)
     costs = np.maximum(1.2 - 1.3 * hinted - 0.4 * bright, 0.12) * evidence.hu.spacing.min()
     path, cost = route_through_array(costs, tuple(start - low), tuple(end - low))

@@ -7,14 +7,15 @@ from scipy.spatial import KDTree
 
 from ctaseg.images.resample import corners, resample_labels, sample
 from ctaseg.images.volume import Volume
-from ctaseg.images.voxels import indices_of
+from ctaseg.images.voxels import SparseValues, indices_of
 from ctaseg.labels import Branch
 from ctaseg.results.records import Analysis, Centerline
 
 WALL_CHANCE = 0.48  # lower than the cut on the fine grid, since interpolating narrows a thin tube
+_CERTAIN = 255
 
 
-def labels_on_scan(analysis: Analysis, chance: np.ndarray, scan: Volume) -> Volume:
+def labels_on_scan(analysis: Analysis, sharpened: SparseValues, scan: Volume) -> Volume:
     """On a crop of the scan. Thin arteries keep their shape only if the chance is interpolated."""
     labels = analysis.labels
     grid = scan.crop(scan.box_around(corners(labels)))
@@ -22,9 +23,10 @@ def labels_on_scan(analysis: Analysis, chance: np.ndarray, scan: Volume) -> Volu
     indices = indices_of(labels.array)
     indices = indices[labels.array[tuple(indices.T)] != Branch.AORTIC_ROOT]
     points, names = labels.to_lps(indices), labels.array[tuple(indices.T)]
+    chance = np.zeros(labels.shape, np.uint8)  # in bytes, since it spans the heart
+    chance[*sharpened.indices.T] = np.rint(sharpened.values * _CERTAIN)
     # Voxels that were added to close a faint stretch must survive the interpolation.
-    faint = tuple(indices[chance[tuple(indices.T)] <= WALL_CHANCE].T)
-    chance[faint] = 1.0
+    chance[*indices[sharpened.at(indices) <= WALL_CHANCE].T] = _CERTAIN
     reach = np.ceil(labels.spacing.max() / grid.spacing - 0.5).astype(int)
     steps = np.array(list(product(*(range(-n, n + 1) for n in reach))))
     nearest = np.rint(grid.to_index(points)).astype(int)
@@ -33,7 +35,7 @@ def labels_on_scan(analysis: Analysis, chance: np.ndarray, scan: Volume) -> Volu
         np.unique(np.ravel_multi_index(around, grid.shape, mode="clip")), grid.shape
     )
     places = grid.to_lps(np.stack(candidates, axis=1))
-    inside = sample(labels.with_array(chance), places, outside=0) > WALL_CHANCE
+    inside = sample(labels.with_array(chance), places, outside=0) > WALL_CHANCE * _CERTAIN
     result.array[tuple(along[inside] for along in candidates)] = names[
         KDTree(points).query(places[inside])[1]
     ]

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.voxels import neighbour_pairs
 from ctaseg.images.resample import sample
-from ctaseg.images.voxels import indices_of, point_tree, symmetric_matrix
+from ctaseg.images.voxels import point_tree, symmetric_matrix
 from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.locate import POOLS, Located
 from ctaseg.pipelines.coronary.regions import Region
@@ -49,13 +49,13 @@ class Piece:
 
 def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
     """Leaves out specks, and the clefts and pouches of the chambers."""
-    indices = indices_of(evidence.sharpened > LUMEN_CHANCE)
+    indices = evidence.sharpened.indices[evidence.sharpened.values > LUMEN_CHANCE]
     if not len(indices):
         return []
     pairs = neighbour_pairs(indices)
     piece_of = csgraph.connected_components(symmetric_matrix(pairs, np.ones(len(pairs)), len(indices)))[1]
-    points, chances = evidence.hu.to_lps(indices), evidence.lumen[tuple(indices.T)]
-    venous = evidence.vein[tuple(indices.T)]
+    points, chances = evidence.hu.to_lps(indices), evidence.lumen.at(indices)
+    venous = evidence.vein.at(indices)
     regions = sample(located.regions, points, order=0, outside=Region.OUTSIDE)
     in_chambers, outside = np.isin(regions, POOLS), regions == Region.OUTSIDE
     groups = np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])

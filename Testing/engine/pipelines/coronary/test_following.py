@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from ctaseg.images.resample import sample
 from ctaseg.images.volume import Volume
+from ctaseg.images.voxels import SparseValues
 from ctaseg.labels import Branch
 from ctaseg.pipelines.coronary.evidence import Evidence
 from ctaseg.pipelines.coronary.follow import follow_arteries
@@ -29,10 +30,15 @@ def tube(start, end):
     return (distance_to(start, end) < 1.2).astype(np.float32)
 
 
+def sparse(array):
+    return SparseValues(array.shape, np.argwhere(array), array[array != 0])
+
+
 def followed(lumen, plaque=0.0, vein=0.0, region=Region.FAT):
     """`region` is what lies beyond y = 8."""
     regions = GRID.with_array(np.where(POINTS[..., 1] > 8, region, Region.FAT).astype(np.uint8))
-    evidence = Evidence(GRID.with_array(400 * lumen), lumen, plaque + GRID.array, vein + GRID.array, 400)
+    chances = (sparse(chance + GRID.array) for chance in (lumen, plaque, vein))
+    evidence = Evidence(GRID.with_array(400 * lumen), *chances, 400)
     return follow_arteries(
         evidence, GRID.with_array(np.linalg.norm(POINTS, axis=-1) < 5), Located(regions, GRID, 400)
     )
@@ -104,7 +110,7 @@ def test_on_the_scans_grid_an_artery_keeps_its_volume_and_name(spacing):
     chance = (0.5 + 1.2 - distance_to((5, -3, -4), (60, 9, 5))).clip(0, 1).astype(np.float32)
     labels = GRID.with_array(np.where(chance > 0.5, Branch.LAD, 0).astype(np.uint8))
     scan = Volume.axial(np.zeros((50, 160, 320), np.int16), spacing, (-8, -23, -11))
-    result = labels_on_scan(Analysis(labels), chance, scan)
+    result = labels_on_scan(Analysis(labels), sparse(chance), scan)
     assert set(np.unique(result.array)) == {0, Branch.LAD}
     assert (result.array > 0).sum() * result.voxel_ml == pytest.approx(np.pi * 1.44 * 58.6 / 1000, rel=0.08)
 
@@ -117,7 +123,9 @@ def test_on_the_scans_grid_a_twig_breaks_only_where_it_was_bridged(bridged, piec
     chance[*np.rint(GRID.to_index(points[np.isfinite(radii)])).astype(int).T] = 0.7
     labels = GRID.with_array(np.where(chance > 0, Branch.D1, 0).astype(np.uint8))
     scan = Volume.axial(np.zeros((50, 160, 320), np.int16), (0.45, 0.3, 0.3), (-8, -23, -11))
-    result = labels_on_scan(Analysis(labels, [Centerline("D1", Branch.D1, points, radii)]), chance, scan)
+    result = labels_on_scan(
+        Analysis(labels, [Centerline("D1", Branch.D1, points, radii)]), sparse(chance), scan
+    )
     assert ndimage.label(result.array, np.ones((3, 3, 3)))[1] == pieces
 
 
