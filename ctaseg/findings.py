@@ -1,5 +1,6 @@
 """What the user should know about a scan or its result."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -24,6 +25,12 @@ class Finding:
     @classmethod
     def from_json(cls, content: dict[str, str]) -> Self:
         return cls(content["code"], Severity(content["severity"]), content["message"])
+
+
+def renewed(findings: list[Finding], earlier: Iterable[Finding]) -> list[Finding]:
+    """With those earlier ones that no new finding has the code of."""
+    codes = {finding.code for finding in findings}
+    return most_severe_first(findings + [finding for finding in earlier if finding.code not in codes])
 
 
 def most_severe_first(findings: list[Finding]) -> list[Finding]:

@@ -96,14 +96,14 @@ class SourceSeries:
 
     def _ensure_in_place(self) -> None:
         """The voxels must still lie where the files say, or the export would land beside the anatomy."""
-        if self._scan.description.get("resampled") and "spacing_given" not in self._scan.description:
+        if self._scan.description.get("resampled") and not self._scan.spacing_given:
             return
         planes = (self.slices[0].plane, self.slices[-1].plane)
         points = [
             plane.to_lps([0, *end]) for plane in planes for end in ((0, 0), np.array(plane.shape[1:]) - 1)
         ]
         indices = self._scan.volume.to_index(points)
-        if np.abs(indices - indices.round()).max() > 0.2 or "spacing_given" in self._scan.description:
+        if np.abs(indices - indices.round()).max() > 0.2 or self._scan.spacing_given:
             raise InputError(
                 "The scan was moved, resampled or given another spacing than its DICOM files have, so DICOM "
                 "exports would not fit them. Segment the series as it is, or export NIfTI or STL."

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import torch
 
-from ctaseg.anatomy.analyse import with_spacing_trusted
-from ctaseg.findings import Finding, Severity, most_severe_first
+from ctaseg.anatomy.analyse import analyse
+from ctaseg.findings import Finding, Severity, most_severe_first, renewed
 from ctaseg.images.resample import resample_labels
 from ctaseg.images.volume import Volume
 from ctaseg.labels import Task
@@ -63,8 +63,10 @@ class Segmenter:
         with progress.stage("check"):
             scan = check_scan(scan)
         analysis, device = self._run_within_memory(scan.volume.standard(), progress)
-        if "spacing_given" in scan.description and analysis.measurements.get("millimetres_withheld"):
-            analysis = with_spacing_trusted(analysis, scan.volume)
+        if scan.spacing_given and analysis.measurements.get("millimetres_withheld"):
+            earlier = [finding for finding in analysis.findings if finding.code != "spacing-implausible"]
+            analysis = analyse(self.task, analysis.labels, scan.volume, analysis, spacing_given=True)
+            analysis.findings = renewed(analysis.findings, earlier)
         with progress.stage("write"):
             result = Result(
                 labels=resample_labels(analysis.labels, scan.volume),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctaseg.atomic import replacing, write_json
 from ctaseg.errors import InputError
-from ctaseg.findings import most_severe_first
+from ctaseg.findings import renewed
 from ctaseg.images.files import read_image
 from ctaseg.images.volume import Volume
 from ctaseg.results.origin import PROBE, probe
@@ -101,18 +101,16 @@ def _edited(result: Result, scan: Volume | None, path: Path) -> Result:
     labels = read_edited_labels(path, result.task, result.labels)
     analysis = analyse(result.task, labels, scan, result)
     # What was said of the scan still holds, and nothing tells it from what was said of the old labels.
-    renewed = {finding.code for finding in analysis.findings}
     earlier = [
         replace(finding, message=f"Said of the automatic result: {finding.message}")
         for finding in result.findings
-        if finding.code not in renewed
     ]
     return replace(
         result,
         labels=labels,
         centerlines=analysis.centerlines,
         measurements=analysis.measurements,
-        findings=most_severe_first(analysis.findings + earlier),
+        findings=renewed(analysis.findings, earlier),
         corrected=True,
     )
 

@@ -21,6 +21,11 @@ class Scan:
     description: dict[str, Any] = field(default_factory=dict)  # plain JSON; no identifiers, no paths
     dicom_files: list[File] = field(default_factory=list)  # in slice order
 
+    @property
+    def spacing_given(self) -> bool:
+        """The user's spacing stands in for the file's."""
+        return "spacing_given" in self.description
+
 
 @dataclass(frozen=True)
 class Selection:

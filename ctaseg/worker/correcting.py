@@ -8,13 +8,13 @@ import numpy as np
 
 from ctaseg import corrections
 from ctaseg.anatomy.analyse import analyse
-from ctaseg.findings import Finding, most_severe_first
-from ctaseg.images.volume import Volume
+from ctaseg.findings import Finding, renewed
 from ctaseg.labels import Task
 from ctaseg.progress import Progress
 from ctaseg.results.folder import read_result, write_corrected
 from ctaseg.results.records import Analysis
 from ctaseg.results.stored import read_record
+from ctaseg.scans import Scan
 from ctaseg.worker.parcels import Parcel, Voxels
 from ctaseg.worker.scans import Reference, load_scan
 from ctaseg.worker.surfaces import reply_with
@@ -22,9 +22,9 @@ from ctaseg.worker.surfaces import reply_with
 _lasting: dict[str, list[Finding]] = {}  # by result folder: those about the scan, which no correction changes
 
 
-def measured(analysis: Analysis, task: Task, scan: Volume) -> Analysis:
+def measured(analysis: Analysis, task: Task, scan: Scan) -> Analysis:
     labels = analysis.labels.crop(analysis.labels.occupied_box(margin_mm=5))
-    return analyse(task, labels, scan, analysis)
+    return analyse(task, labels, scan.volume, analysis, spacing_given=scan.spacing_given)
 
 
 def outline(progress: Progress, parcel: str, into: str) -> dict[str, Any]:
@@ -69,17 +69,16 @@ def save_corrections(
 ) -> dict[str, Any]:
     """Measures anew, and writes beside the automatic result."""
     result, source = Parcel.read(parcel).unpacked(), load_scan(scan)
-    analysis = measured(result, result.task, source.volume)
+    analysis = measured(result, result.task, source)
     if folder not in _lasting:
         automatic = read_result(Path(folder))
-        about_labels = {finding.code for finding in measured(automatic, result.task, source.volume).findings}
+        about_labels = {finding.code for finding in measured(automatic, result.task, source).findings}
         _lasting[folder] = [finding for finding in automatic.findings if finding.code not in about_labels]
-    codes = {finding.code for finding in analysis.findings}
     result = replace(
         result,
         centerlines=analysis.centerlines,
         measurements=analysis.measurements,
-        findings=most_severe_first(analysis.findings + [f for f in _lasting[folder] if f.code not in codes]),
+        findings=renewed(analysis.findings, _lasting[folder]),
         corrected=True,
     )
     target = write_corrected(result, source.volume, Path(folder), reader, report=False)

@@ -49,9 +49,7 @@ def read_export(
         return {"refusal": str(unknown), "matches": dict.fromkeys(unknown.names, 0)}
     result = Result(other.labels, other.centerlines, findings=other.findings, task=Task(task))
     if other.has_mask:
-        if "spacing_given" in source.description:
-            other.measurements["millimetres_withheld"] = False
-        analysis = measured(other, result.task, source.volume)
+        analysis = measured(other, result.task, source)
         result = replace(result, centerlines=analysis.centerlines, measurements=analysis.measurements)
     for number, (_caption, pixels) in enumerate(other.pictures):
         Image.fromarray(pixels).save(Path(into) / f"{number:04}.png")

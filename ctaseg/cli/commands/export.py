@@ -107,7 +107,7 @@ def _scan(result: "Result", source: Path | None, series: str | None, phase: str 
 def _possible(result: "Result", scan: "Scan | None") -> list[str]:
     from ctaseg.exports.measurements import figures
 
-    tied = bool(scan and scan.dicom_files and "spacing_given" not in scan.description)
+    tied = bool(scan and scan.dicom_files and not scan.spacing_given)
     left_out = {"training": True, "centerlines": not result.centerlines, "sr": not figures(result)}
     return [
         key for key, entry in FORMATS.items() if (tied or not entry.needs_dicom) and not left_out.get(key)

@@ -90,6 +90,14 @@ def test_a_spacing_that_the_user_gave_is_trusted():
     assert edited.measurements["length_mm"] == pytest.approx(analysis.measurements["length_mm"], rel=0.05)
 
 
+def test_withheld_millimetres_come_back_once_the_spacing_is_given():
+    analysis = analyse(mask_of(moved(usual_tree()[0], np.eye(3) * 0.55)))
+    assert analysis.measurements["length_mm"] is None
+    trusted = after_edit(Task.CORONARY, analysis.labels, None, analysis, spacing_given=True)
+    assert trusted.measurements["length_mm"] > 0
+    assert "spacing-implausible" not in codes(trusted)
+
+
 def test_millimetres_stay_withheld_when_an_edit_leaves_too_little_to_judge_the_heart_by():
     analysis = analyse(mask_of(moved(usual_tree()[0], np.diag((0.5, 0.5, 1)))))
     stump = analysis.labels.with_array(analysis.labels.array * (analysis.labels.array == Branch.LCX))

@@ -13,7 +13,7 @@ from ctaseg.networks.intensity import input_channels
 from ctaseg.pipelines.coronary.regions import Region
 from ctaseg_training.plan import Sample
 from ctaseg_training.simulation import scanner
-from ctaseg_training.simulation.fields import log_uniform
+from ctaseg_training.simulation.fields import affine_about, log_uniform
 from ctaseg_training.simulation.heart.anatomy import Heart, build_heart
 from ctaseg_training.simulation.heart.atlases import TRAINING_ATLASES, atlas_chambers
 from ctaseg_training.simulation.heart.chambers import drawn_chambers
@@ -49,8 +49,7 @@ def _heart(data: Path, folder: Path, number: int) -> Heart:
 
 
 def grid_about(centre: np.ndarray, shape: tuple[int, ...], spacing: np.ndarray) -> Volume:
-    origin = centre - ((np.array(shape) - 1) * spacing / 2)[::-1]
-    return Volume.axial(no_voxels(shape), spacing, origin)
+    return Volume(no_voxels(shape), affine_about(centre, shape, np.eye(3)[::-1] * spacing))
 
 
 def true_spacing(stage: StageSpec, rng: np.random.Generator, chance: float, most: float) -> np.ndarray:
