@@ -1,5 +1,7 @@
 """The ways in which a job ends early on purpose."""
 
+from json import JSONDecodeError
+
 
 class InputError(Exception):
     """Refused input or a wrong call. The message is one line that names the cause and the way out."""
@@ -12,3 +14,17 @@ class Cancelled(Exception):
 def ensure_not_newer(version: int, known: int, origin: object) -> None:
     if version > known:
         raise InputError(f"{origin} was made by a newer CTASeg. Update CTASeg to use it.")
+
+
+def damage(error: Exception) -> str:
+    """What is wrong with a JSON file, for its user, from the error that reading or using it raised."""
+    match error:
+        case JSONDecodeError():
+            return f"it is no valid JSON at line {error.lineno}, column {error.colno}"
+        case UnicodeDecodeError():
+            return "it is no text in UTF-8"
+        case KeyError():
+            return f"{error} is missing or unknown"
+        case TypeError() | AttributeError():
+            return f"a value is of the wrong kind: {error}"
+    return str(error)

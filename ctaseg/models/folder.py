@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ctaseg.atomic import replacing, write_json
-from ctaseg.errors import InputError, ensure_not_newer
+from ctaseg.errors import InputError, damage, ensure_not_newer
 from ctaseg.labels import LABELS
 from ctaseg.models.spec import FORMAT_VERSION, ModelSpec
 
@@ -32,7 +32,9 @@ class ModelFolder:
             ensure_not_newer(content["format_version"], FORMAT_VERSION, f"The model in {path}")
             return cls(path, ModelSpec.from_json(content))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path / SPEC_FILE} is damaged ({error!r}). Copy the model again.") from error
+            raise InputError(
+                f"{path / SPEC_FILE} is damaged ({damage(error)}). Copy the model again."
+            ) from error
 
     @classmethod
     def save(cls, path: Path, spec: ModelSpec, weights: dict[str, Weights]) -> Self:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ctaseg import __version__
-from ctaseg.errors import InputError, ensure_not_newer
+from ctaseg.errors import InputError, damage, ensure_not_newer
 from ctaseg.findings import RESEARCH_USE, Finding
 from ctaseg.images.volume import Volume, no_voxels
 from ctaseg.labels import Task
@@ -111,6 +111,4 @@ def centerline_from_json(content: dict[str, Any]) -> Centerline:
 
 
 def _damaged(folder: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{folder / RECORD} is damaged ({type(error).__name__}: {error}). Segment the scan again."
-    )
+    return InputError(f"{folder / RECORD} is damaged ({damage(error)}). Segment the scan again.")

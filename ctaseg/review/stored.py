@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctaseg.atomic import write_json
-from ctaseg.errors import InputError, ensure_not_newer
+from ctaseg.errors import InputError, damage, ensure_not_newer
 
 FORMAT_VERSION = 1
 
@@ -31,4 +31,4 @@ def parsed(text: str | bytes, origin: object) -> Iterator[dict[str, Any]]:
         ensure_not_newer(content["format_version"], FORMAT_VERSION, origin)
         yield content
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{origin} is damaged ({error!r}). Restore it or move it away.") from error
+        raise InputError(f"{origin} is damaged ({damage(error)}). Restore it or move it away.") from error

@@ -85,7 +85,15 @@ def test_a_change_wins_over_a_rating_from_a_clock_that_runs_ahead(tmp_path):
     assert [rating.score for rating in read_ratings(tmp_path)] == [6]
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), (json.dumps({"format_version": 2}), "newer")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{\n  x", "damaged .it is no valid JSON at line 2, column 3"),
+        ("{}", "'format_version' is missing"),
+        ("[]", "a value is of the wrong kind"),
+        (json.dumps({"format_version": 2}), "newer"),
+    ],
+)
 def test_a_file_that_cannot_be_read_is_named_and_not_overwritten(tmp_path, text, cause):
     book = RatingBook(tmp_path, "Ann", "1")
     book.rate(OURS, "LAD", 7)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ctaseg.atomic import write_json
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, damage
 
 FORMAT_VERSION = 1
 FEATURES = 6  # a place in millimetres and a unit direction, both in the axes of an average patient
@@ -116,7 +116,7 @@ class Atlas:
             courses, origins = (_mixture_from_json(content.pop(name)) for name in ("courses", "origins"))
             return cls(courses, origins, **content)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is no atlas of branch names ({error!r}).") from error
+            raise InputError(f"{path} is no atlas of branch names ({damage(error)}).") from error
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, damage
 from ctaseg.labels import Lumen, Task
 from ctaseg.models.folder import Weights
 from ctaseg.models.label_names import match_labels
@@ -38,7 +38,9 @@ def convert(folder: Traversable, choices: Choices) -> tuple[ModelSpec, dict[str,
         plans, dataset = (json.loads((folder / file).read_bytes()) for file in ("plans.json", "dataset.json"))
         return _convert(folder, plans, dataset, choices)
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError, RecursionError) as error:
-        raise InputError(f"The files in {folder} are not as nnU-Net v2 writes them ({error!r}).") from error
+        raise InputError(
+            f"The files in {folder} are not as nnU-Net v2 writes them ({damage(error)})."
+        ) from error
 
 
 def _convert(

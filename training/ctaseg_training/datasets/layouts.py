@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from ctaseg.errors import InputError
+from ctaseg.errors import InputError, damage
 from ctaseg.images.files import is_image_file
 from ctaseg.labels import LABELS, Branch, Task
 from ctaseg.models.label_names import match_labels
@@ -118,7 +118,7 @@ def _nnunet(source: Source, files: list[Path]) -> Listing | None:
         widest_first = sorted(matched, key=lambda name: -len(regions[name]))
         values = {int(value): matched[name] for name in widest_first for value in regions[name]}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{described[0]} is not as nnU-Net v2 wants it ({error!r}).") from error
+        raise InputError(f"{described[0]} is not as nnU-Net v2 wants it ({damage(error)}).") from error
     return Listing(
         "nnU-Net raw", task, values, _paired(files, r"/imagesTr/([^/]+)_0000", r"/labelsTr/([^/]+?)")
     )
@@ -136,7 +136,7 @@ def _saved_cases(source: Source, files: list[Path]) -> Listing | None:
             newer = "A newer CTASeg saved it." * (case["format_version"] > CASE_FORMAT_VERSION)
             entries[Task(case["task"])].append(replace(entry, patient=str(case["patient_key"]), fault=newer))
         except (ValueError, KeyError, TypeError) as error:
-            entries[None].append(replace(entry, fault=f"Its case.json is damaged ({error!r})."))
+            entries[None].append(replace(entry, fault=f"Its case.json is damaged ({damage(error)})."))
     tasks = [task for task in Task if entries[task]]
     if len(tasks) > 1 and source.task is None:
         raise InputError(f"{source.folder} holds cases of both tasks. Give --task tbad or --task coronary.")
