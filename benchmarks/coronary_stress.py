@@ -17,7 +17,7 @@ from ctaseg.pipelines.segmenter import Segmenter
 from ctaseg.results.records import Centerline, Result
 from ctaseg_training.simulation.heart.phantom import Case
 
-FIRST_SEED = 9200
+FIRST_SEED = 9300  # the two hundred before it guided development
 WIDE_MM, NEAR_MM, WHOLE_SHARE = 1.5, 2.5, 0.8  # near enough to allow for a motion step
 # The apex rises by 25 degrees: about the level axis that is square to the heart's.
 HORIZONTAL = Rotation.from_rotvec(np.array([-0.67, -0.74, 0]) * 25, degrees=True).as_matrix()

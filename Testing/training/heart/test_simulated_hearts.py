@@ -87,7 +87,7 @@ def test_an_occlusion_takes_away_lumen_only_where_asked_for(trees):
 
 def test_a_pose_takes_points_there_and_back():
     rng = np.random.default_rng(0)
-    pose, points = Pose.drawn(rng), rng.uniform(-80, 80, (100, 3))
+    pose, points = Pose.drawn(rng, 35), rng.uniform(-80, 80, (100, 3))
     np.testing.assert_allclose(pose.to_heart(pose.to_scanner(points)), points, atol=0.1)
 
 

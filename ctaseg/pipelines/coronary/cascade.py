@@ -7,6 +7,7 @@ from ctaseg.anatomy.coronary.atlas import Atlas
 from ctaseg.errors import InputError
 from ctaseg.findings import Finding
 from ctaseg.images.volume import Volume
+from ctaseg.labels import Branch
 from ctaseg.networks.runner import Model
 from ctaseg.pipelines.coronary.evidence import Evidence, gather_evidence
 from ctaseg.pipelines.coronary.follow import follow_arteries
@@ -42,13 +43,15 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         root = sharp_root(located, evidence.hu)
         followed = follow_arteries(evidence, root, located)
         # In a coarse scan, a piece that no ostium leads to may be another heartbeat's, and cannot be named.
-        unanchored = slices_mm > FINE_VOXEL_MM and not followed.ostium_seen
-        if followed.reach_mm < LEAST_REACH_MM or unanchored:
+        coarse = slices_mm > FINE_VOXEL_MM
+        if followed.reach_mm < LEAST_REACH_MM or (coarse and not followed.ostium_seen):
             raise InputError(_nothing_traced(findings))
     with progress.stage("measure"):
         own_atlas = model.folder.path / ATLAS_FILE
         atlas = Atlas.load(own_atlas) if own_atlas.is_file() else None
         analysis = analyse(followed.lumen, proper, root, followed.bridges, located.chambers, atlas=atlas)
+        if coarse and not any(line.label in (Branch.RCA, Branch.LEFT_MAIN) for line in analysis.centerlines):
+            raise InputError(_nothing_traced(findings))
         if error != 1:  # the names come from the heart's proper shape, but no figure from a guessed spacing
             lines = [replace(line, points=line.points * [error, error, 1]) for line in analysis.centerlines]
             analysis = remeasure(stretched(analysis.labels, error), scan, lines, atlas=atlas)

@@ -16,7 +16,8 @@ NO_HEART = "No heart with its aortic root was found in this scan. Give a CT angi
 ENHANCED_HU = 110  # unenhanced blood is about 40
 _LEAST_ROOT_ML, _LEAST_VENTRICLE_ML = 2.0, 8.0  # a small heart whose spacing reads half the truth
 POOLS = (Region.RIGHT_HEART, Region.LEFT_ATRIUM, Region.LEFT_VENTRICLE)
-_HIGHEST_ARTERY_MM = 30  # above the middle of the root
+# No artery runs higher than this above both. In a heart that lies flat, the muscle is the higher.
+_ABOVE_ROOTS_MIDDLE_MM, _ABOVE_MUSCLE_MM = 30, 12
 _CUBE = np.ones((3, 3, 3), bool)
 
 
@@ -41,7 +42,11 @@ class Located:
             [ndimage.binary_erosion(regions == pool, _CUBE) for pool in (*POOLS, Region.AORTA)], axis=0
         )
         territory = ndimage.binary_dilation(sac, iterations=2) & ~deep
-        top = np.nonzero(regions == Region.ROOT)[0].mean() + _HIGHEST_ARTERY_MM / self.regions.spacing[0]
+        root, muscle = (np.nonzero(regions == part)[0] for part in (Region.ROOT, Region.MUSCLE))
+        step = self.regions.spacing[0]
+        top = max(
+            root.mean() + _ABOVE_ROOTS_MIDDLE_MM / step, muscle.max(initial=0) + _ABOVE_MUSCLE_MM / step
+        )
         territory[int(top) + 1 :] = False
         return self.regions.with_array(territory)
 

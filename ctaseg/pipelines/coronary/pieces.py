@@ -17,6 +17,8 @@ from ctaseg.pipelines.coronary.regions import Region
 LUMEN_CHANCE = 0.6  # training favours recall, so at one half the arteries come out too wide
 _FEWEST_VOXELS = 8
 _MOST_IN_CHAMBERS = 0.5  # the coarse chambers are a few millimetres off in places, so a little is no sign
+_POUCH_IN_CHAMBERS = 0.2
+_POUCH_STOUTNESS = 0.4  # volume over squared span; a vessel 3 mm wide is slenderer from 18 mm on
 _END_REACH_MM = 5.0
 
 
@@ -34,7 +36,7 @@ class Piece:
 
     @cached_property
     def span_mm(self) -> float:
-        return float(np.linalg.norm(np.ptp(self.points, axis=0)))
+        return _span_mm(self.points)
 
     def overhangs(self, rows: np.ndarray) -> np.ndarray:
         """How far these voxels lie along the vessel from the lumen near them: onward at an end, else nil."""
@@ -45,6 +47,10 @@ class Piece:
         centred = [points - middle for points, middle in zip(around, middles, strict=True)]
         axes = np.linalg.eigh([points.T @ points for points in centred])[1][..., -1]
         return axes * np.sum(axes * (self.points[rows] - middles), axis=1, keepdims=True)
+
+
+def _span_mm(points: np.ndarray) -> float:
+    return float(np.linalg.norm(np.ptp(points, axis=0)))
 
 
 def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
@@ -59,6 +65,11 @@ def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
     regions = sample(located.regions, points, order=0, outside=Region.OUTSIDE)
     in_chambers, outside = np.isin(regions, POOLS), regions == Region.OUTSIDE
     groups = np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
+
+    def is_pouch(rows: np.ndarray) -> bool:
+        stout = len(rows) * 1000 * evidence.hu.voxel_ml > _POUCH_STOUTNESS * _span_mm(points[rows]) ** 2
+        return bool(in_chambers[rows].mean() >= (_POUCH_IN_CHAMBERS if stout else _MOST_IN_CHAMBERS))
+
     return [
         Piece(
             indices[rows],
@@ -68,5 +79,5 @@ def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
             float(venous[rows].mean()),
         )
         for rows in groups
-        if len(rows) >= _FEWEST_VOXELS and in_chambers[rows].mean() < _MOST_IN_CHAMBERS
+        if len(rows) >= _FEWEST_VOXELS and not is_pouch(rows)
     ]

@@ -56,7 +56,7 @@ def recipe(options: Options) -> Recipe:
         training={"recipe": "coronary"},
     )
     lessons = {
-        "locate": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=1500, batch=2),
+        "locate": Lesson(partial(heart_sample, hearts, HEART), dice_cross_entropy, steps=7500, batch=2),
         "lumen": Lesson(
             partial(lumen_sample, hearts, LUMEN, real_share=REAL_SHARE),
             vessel_loss,

@@ -70,7 +70,12 @@ def test_a_volume_of_noise_has_no_heart(segmenter):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("chest-no-contrast.nii.gz", "no contrast"), ("abdomen-arterial-dicom", "No heart")]
+    ("name", "cause"),
+    [
+        ("chest-no-contrast.nii.gz", "no contrast"),
+        ("abdomen-arterial-dicom", "No heart"),
+        ("heart-to-kidneys-arterial.nii.gz", "no coronary artery could be traced"),
+    ],
 )
 def test_real_scans_that_cannot_show_coronaries_are_refused_with_the_cause(segmenter, data, name, cause):
     with pytest.raises(InputError, match=cause):

@@ -93,6 +93,12 @@ def test_a_long_unconnected_vessel_is_kept_only_where_coronaries_run(region, kep
     assert holds(result, (60, 18, 0)) == kept and not result.bridges
 
 
+@pytest.mark.parametrize(("radius", "kept"), [(1.2, True), (4, False)])
+def test_a_piece_that_reaches_into_a_chamber_is_its_pouch_if_it_is_stout(radius, kept):
+    piece = distance_to((60, -9, 0), (60, 16, 0)) < radius
+    assert holds(followed(tube(*TRUNK) + piece, region=Region.LEFT_ATRIUM), (60, 0, 0)) == kept
+
+
 def test_a_bright_streak_along_the_root_is_no_artery():
     assert not holds(followed(tube(*TRUNK) + tube((-2, -8, 6), (2, 8, 6))), (0, 0, 6))
 

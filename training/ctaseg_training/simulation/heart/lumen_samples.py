@@ -17,7 +17,7 @@ from ctaseg_training.simulation.heart.painter import Painter
 from ctaseg_training.simulation.heart.patient import Patient
 from ctaseg_training.simulation.heart.protocol import Protocol
 from ctaseg_training.simulation.heart.real_patches import real_patch
-from ctaseg_training.simulation.heart.samples import Hearts, grid_about, true_spacing
+from ctaseg_training.simulation.heart.samples import Hearts, grid_about, metal_streaks, true_spacing
 from ctaseg_training.simulation.heart.shapes import GRID
 from ctaseg_training.simulation.heart.tubes import Beads
 
@@ -78,8 +78,8 @@ def _simulated_patch(
         protocol = replace(protocol, fat=rng.uniform(-90, 45), stranding=rng.uniform(20, 90))
     painter = Painter(patient, grid, protocol, rng)
     hu, travel_mm = painter.scan(), 0.0
-    if rng.random() < 0.1:
-        hu += _metal_streaks(grid, rng)
+    if rng.random() < 0.1:  # from just outside the patch, where its rays are as thin as arteries
+        hu += metal_streaks(grid, rng, nearest_mm=17, strongest_hu=350)
     if rng.random() < (0.12 if gated else 0.6):
         travel_mm = rng.uniform(1, 4.5 if gated else 10)
         hu = scanner.moved(rng, hu, travel_mm / float(grid.spacing[1]))
@@ -91,14 +91,6 @@ def _simulated_patch(
         hu[slab], target[:, slab] = np.roll(hu[slab], shift, (1, 2)), np.roll(target[:, slab], shift, (2, 3))
         hu[slab] *= rng.uniform(0.85, 1.1)
     return hu, target, protocol.aorta
-
-
-def _metal_streaks(grid: Volume, rng: np.random.Generator) -> np.ndarray:
-    """From a wire or a lead just outside the patch, where its rays are as thin as arteries."""
-    points = grid.to_lps(np.indices(grid.shape).reshape(3, -1).T).T.astype(np.float32)
-    turn = rng.uniform(0, 2 * np.pi)
-    source = points.mean(axis=1) + rng.uniform(17, 40) * np.array([np.cos(turn), np.sin(turn), 0])
-    return scanner.streaks(rng, points, source, rng.uniform(60, 350)).reshape(grid.shape)
 
 
 def _target(painter: Painter, blur_mm: float) -> np.ndarray:

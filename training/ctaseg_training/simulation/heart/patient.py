@@ -24,11 +24,14 @@ class Pose:
     shifts: np.ndarray  # [n, 3] millimetres
 
     @classmethod
-    def drawn(cls, rng: np.random.Generator, warp_mm: float = 1.6) -> "Pose":
+    def drawn(cls, rng: np.random.Generator, turn_degrees: float, warp_mm: float = 1.6) -> "Pose":
         stretch = rng.uniform(0.92, 1.18) * rng.uniform(0.92, 1.08, 3)
         waves = rng.normal(0, 0.024, (6, 3))
         return cls(
-            random_rotation(rng, 14) * stretch, waves, rng.uniform(0, 7, 6), rng.normal(0, warp_mm, (6, 3))
+            random_rotation(rng, turn_degrees) * stretch,
+            waves,
+            rng.uniform(0, 7, 6),
+            rng.normal(0, warp_mm, (6, 3)),
         )
 
     def _warp(self, points: np.ndarray) -> np.ndarray:
@@ -56,9 +59,16 @@ class Patient:
     veins: Beads
 
     @classmethod
-    def drawn(cls, heart: Heart, rng: np.random.Generator, burden: float, severe: bool = False) -> "Patient":
+    def drawn(
+        cls,
+        heart: Heart,
+        rng: np.random.Generator,
+        burden: float,
+        severe: bool = False,
+        turn_degrees: float = 14,
+    ) -> "Patient":
         """See `diseased` for `burden` and `severe`."""
-        pose, grown, veins = Pose.drawn(rng), grow_tree(heart, rng), grow_veins(heart, rng)
+        pose, grown, veins = Pose.drawn(rng, turn_degrees), grow_tree(heart, rng), grow_veins(heart, rng)
         posed = [replace(artery, points=pose.to_scanner(artery.points)) for artery in grown.arteries]
         arteries = diseased(posed, burden, rng, severe)
         return cls(

@@ -13,7 +13,7 @@ from ctaseg_training.simulation.heart.painter import Painter
 from ctaseg_training.simulation.heart.patient import Patient
 from ctaseg_training.simulation.heart.protocol import Protocol
 
-TEST_SEEDS = range(9000, 10000)  # with the test atlas, never used to train or to tune
+TEST_SEEDS = range(9000, 10000)  # with the test atlas, never used to train
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,9 +58,19 @@ def true_spacing(stage: StageSpec, rng: np.random.Generator, chance: float, most
     return np.array(stage.spacing) * [1, error, error]
 
 
+def metal_streaks(
+    grid: Volume, rng: np.random.Generator, nearest_mm: float, strongest_hu: float
+) -> np.ndarray:
+    """From a wire or a lead within 40 mm of the patch's middle."""
+    points = grid.to_lps(np.indices(grid.shape).reshape(3, -1).T).T.astype(np.float32)
+    turn = rng.uniform(0, 2 * np.pi)
+    source = points.mean(axis=1) + rng.uniform(nearest_mm, 40) * np.array([np.cos(turn), np.sin(turn), 0])
+    return scanner.streaks(rng, points, source, rng.uniform(60, strongest_hu)).reshape(grid.shape)
+
+
 def heart_sample(hearts: Hearts, stage: StageSpec, rng: np.random.Generator) -> Sample:
     """Part of a chest in any protocol and field of view, with its regions."""
-    patient = Patient.drawn(hearts.pick(rng), rng, burden=1.0)
+    patient = Patient.drawn(hearts.pick(rng), rng, burden=1.0, turn_degrees=rng.choice([14, 35]))
     kind = rng.random()
     protocol = Protocol.cardiac(rng) if kind < 0.5 else Protocol.general(rng, 44.0 if kind > 0.93 else None)
     middle = np.array([15, 10, -10])
@@ -68,6 +78,8 @@ def heart_sample(hearts: Hearts, stage: StageSpec, rng: np.random.Generator) -> 
     grid = grid_about(centre, HEART_PATCH, true_spacing(stage, rng, 0.3, 1.9) * rng.uniform(0.92, 1.1))
     painter = Painter(patient, grid, protocol, rng)
     hu, regions = scanner.blurred(painter.scan(), rng.uniform(0, 0.5, 3)), painter.regions()
+    if rng.random() < 0.25:
+        hu += metal_streaks(grid, rng, nearest_mm=0, strongest_hu=500)
     if rng.random() < 0.4:
         _, rows, columns = np.indices((1, *HEART_PATCH[1:]))
         points = grid.to_lps(np.stack([0 * rows, rows, columns], -1).reshape(-1, 3)).T
