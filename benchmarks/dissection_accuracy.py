@@ -31,7 +31,7 @@ WITHOUT_DISSECTION = (
     "chest-no-contrast.nii.gz",
 )
 DISSECTIONS = (Disease.PATENT, Disease.PARTLY_THROMBOSED) * 4 + (Disease.THROMBOSED,)
-FIRST_TEST_SEED = 8_000_000  # lower seeds of this trunk guided development
+FIRST_TEST_SEED = 9_000_000  # lower seeds of this trunk guided development
 Judgement = tuple[str, dict[str, float]]  # the outcome, and the Dice of each part
 
 

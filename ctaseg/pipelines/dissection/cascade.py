@@ -28,7 +28,9 @@ def run(scan: Volume, model: Model, progress: Progress) -> Analysis:
         located = locate_aorta(scan, model.stages["locate"], progress)
     with progress.stage("segment"):
         looks = [
-            Straightener(scan, c, model.stages["lumens"], located.blood_hu).segment(progress)
+            Straightener(scan, c, model.stages["lumens"], located.blood_hu).segment(
+                progress, located.begins_at_heart(c)
+            )
             for c in located.courses
         ]
         decided = [decide_lumens(look, scan) for look in looks if look and look.aorta.any()]

@@ -16,6 +16,7 @@ NO_AORTA = "No aorta was found in this scan. Use a CT angiogram of the chest or 
 LEAST_BLOOD_HU = 110  # unenhanced blood has about 45 HU, and a flap as much
 _SURE = 0.9
 _LEAST_SURE_ML = 1.5
+_NEAR_MM = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,9 @@ class Located:
     courses: list[np.ndarray]
     ascending: np.ndarray  # LPS points in the ascending aorta
     blood_hu: float
+
+    def begins_at_heart(self, course: np.ndarray) -> bool:
+        return bool((np.linalg.norm(self.ascending - course[0], axis=1) < _NEAR_MM).any())
 
 
 def locate_aorta(scan: Volume, stage: Stage, progress: Progress) -> Located:

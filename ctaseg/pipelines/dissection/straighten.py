@@ -18,7 +18,7 @@ OVERSHOOT_MM = 20.0  # the network, not the coarse mask, decides where the aorta
 FLAP_LOGIT = -4.0  # added to the network's last output, since flaps are rare
 _MARGIN_MM = 4.0
 _MOST_LOOKS = 9
-_NARROWEST_MM2 = 150.0  # an iliac artery is narrower
+_NARROWEST_MM2 = 250.0  # an iliac artery is narrower
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,10 @@ class Straightener:
         box = self._scan.box_around(course, WIDEST_MM / 2 + OVERSHOOT_MM)
         self._region = binned(self._scan.crop(box), self._pixel_mm * 1.1)
 
-    def segment(self, progress: Progress) -> Straightened | None:
+    def segment(self, progress: Progress, begins_at_heart: bool) -> Straightened | None:
         """Quick looks centre the sections, fit them to the aorta's width and follow it to its ends.
 
+        At the heart it is not followed on, since the ventricle passes for an aorta with a lining of thrombus.
         The last look is averaged over four turns.
         """
         course, pixel_mm = self._course, self._pixel_mm
@@ -71,6 +72,8 @@ class Straightener:
             look = self._look(course, pixel_mm, turns=1)
             in_scan = self._scan.contains(look.frames.points)
             aorta = look.aorta & ndimage.maximum_filter1d(in_scan, 5)[:, None, None]
+            if begins_at_heart:
+                aorta[: np.linalg.norm(look.frames.points - self._course[0], axis=1).argmin()] = False
             found = np.flatnonzero(aorta.any(axis=(1, 2)))
             if len(found) < 3:
                 return None
@@ -93,18 +96,17 @@ class Straightener:
     def _look(self, course: np.ndarray, pixel_mm: float, turns: int) -> Straightened:
         frames = Frames.along(extended(course, OVERSHOOT_MM, self._step_mm))
         hu = sample(self._region, frames.planes(self._size, pixel_mm), outside=None)
-        views = [
-            np.rot90(
-                self._stage.predict(
-                    np.rot90(hu, turn, (1, 2)),
-                    Progress(),
-                    blood_hu=self._blood_hu,
-                    overlap=0.2 if turns == 1 else 0.5,
-                ),
-                -turn,
-                (2, 3),
-            )
-            for turn in range(turns)
-        ]
+        views = [self._view(hu, turn, overlap=0.2 if turns == 1 else 0.5) for turn in range(turns)]
         outputs = np.mean(views, axis=0)
+        # Only along the flow can the network tell where the aorta ends.
+        background, lumens = np.mean([view[0] for view in views[::2]], axis=0), outputs[1:-1]
+        lumens *= (1 - background) / lumens.sum(axis=0).clip(1e-6)
+        outputs[0] = background
         return Straightened(frames, pixel_mm, outputs[:-1], special.expit(outputs[-1] + FLAP_LOGIT))
+
+    def _view(self, hu: np.ndarray, turn: int, overlap: float) -> np.ndarray:
+        """Odd turns run against the flow, where the network less often takes a flap for the root's ghost."""
+        along = slice(None, None, -1 if turn % 2 else 1)
+        turned = np.rot90(hu[along], turn, (1, 2))
+        outputs = self._stage.predict(turned, Progress(), blood_hu=self._blood_hu, overlap=overlap)
+        return np.rot90(outputs, -turn, (2, 3))[:, along]
