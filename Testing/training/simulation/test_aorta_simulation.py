@@ -6,7 +6,7 @@ from ctaseg.cli.app import main
 from ctaseg.labels import Task
 from ctaseg.models.catalogue import find_model
 from ctaseg_training.recipes.tbad import LOCATOR, LUMENS, SPEC
-from ctaseg_training.simulation.aorta.disease import Disease, Subtlety, draw_aorta
+from ctaseg_training.simulation.aorta.disease import Disease
 from ctaseg_training.simulation.aorta.drawn_body import drawn_body
 from ctaseg_training.simulation.aorta.patient import Patient
 from ctaseg_training.simulation.aorta.phantom import simulated_scan
@@ -34,18 +34,6 @@ def test_each_disease_has_its_labels_and_they_match_the_picture(body, disease, p
     assert np.median(scan.array[labels.array == 1]) == pytest.approx(400, abs=80)
     if 3 in present:
         assert np.median(scan.array[labels.array == 3]) < 120
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_subtle_dissection_is_short_thin_and_ascending(body, seed):
-    def drawn(thinning):
-        subtlety = Subtlety(most_mm=60, ascending=True, thinning=thinning)
-        return draw_aorta(np.random.default_rng(seed), body, Disease.PATENT, subtlety)
-
-    rows = np.flatnonzero(drawn(0).dissected)
-    assert 50 < len(rows) <= 60
-    assert rows[0] < body.arch_top - 30
-    assert drawn(0.5).flap[rows].mean() > drawn(0).flap[rows].mean()
 
 
 @pytest.mark.parametrize(("stage", "view"), [(LOCATOR, "axial"), (LUMENS, "straightened")])

@@ -96,17 +96,18 @@ class Straightener:
     def _look(self, course: np.ndarray, pixel_mm: float, turns: int) -> Straightened:
         frames = Frames.along(extended(course, OVERSHOOT_MM, self._step_mm))
         hu = sample(self._region, frames.planes(self._size, pixel_mm), outside=None)
-        views = [self._view(hu, turn, overlap=0.2 if turns == 1 else 0.5) for turn in range(turns)]
+        views = [
+            np.rot90(
+                self._stage.predict(
+                    np.rot90(hu, turn, (1, 2)),
+                    Progress(),
+                    blood_hu=self._blood_hu,
+                    overlap=0.2 if turns == 1 else 0.5,
+                ),
+                -turn,
+                (2, 3),
+            )
+            for turn in range(turns)
+        ]
         outputs = np.mean(views, axis=0)
-        # Only along the flow can the network tell where the aorta ends.
-        background, lumens = np.mean([view[0] for view in views[::2]], axis=0), outputs[1:-1]
-        lumens *= (1 - background) / lumens.sum(axis=0).clip(1e-6)
-        outputs[0] = background
         return Straightened(frames, pixel_mm, outputs[:-1], special.expit(outputs[-1] + FLAP_LOGIT))
-
-    def _view(self, hu: np.ndarray, turn: int, overlap: float) -> np.ndarray:
-        """Odd turns run against the flow, where the network less often takes a flap for the root's ghost."""
-        along = slice(None, None, -1 if turn % 2 else 1)
-        turned = np.rot90(hu[along], turn, (1, 2))
-        outputs = self._stage.predict(turned, Progress(), blood_hu=self._blood_hu, overlap=overlap)
-        return np.rot90(outputs, -turn, (2, 3))[:, along]

@@ -56,6 +56,6 @@ def recipe(options: Options) -> Recipe:
         SPEC,
         {
             "locate": Lesson(axial, dice_cross_entropy, steps=7500, batch=2),
-            "lumens": Lesson(straightened, lumens_and_flap, steps=90000, batch=4),
+            "lumens": Lesson(straightened, lumens_and_flap, steps=70000, batch=4),
         },
     )

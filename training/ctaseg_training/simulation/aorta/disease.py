@@ -22,18 +22,6 @@ def random_disease(rng: np.random.Generator) -> Disease:
     return list(Disease)[rng.choice(4, p=(0.23, 0.38, 0.3, 0.09))]
 
 
-@dataclass(frozen=True)
-class Subtlety:
-    """Ways in which a dissection is made harder to find than chance would have it."""
-
-    most_mm: float = np.inf  # of its length
-    ascending: bool = False  # it begins among the heart's bright vessels and their ghosts
-    thinning: float = 0.0  # the share of the false lumen's width that is taken away
-
-
-AS_IT_COMES = Subtlety()
-
-
 @dataclass(frozen=True, eq=False)
 class Aorta:
     """Places across the lumen are in radii, on an axis that points to the false lumen's side."""
@@ -69,14 +57,16 @@ class _Tables:
         return np.exp(-(((self.rows - self.rng.choice(self.rows)) / width_mm) ** 2))
 
 
-def draw_aorta(rng: np.random.Generator, anatomy: Anatomy, disease: Disease, subtlety: Subtlety) -> Aorta:
+def draw_aorta(
+    rng: np.random.Generator, anatomy: Anatomy, disease: Disease, most_mm: float = np.inf
+) -> Aorta:
+    """`most_mm` limits the dissection's length."""
     tables = _Tables(rng, anatomy)
-    start, stop = _extent(rng, anatomy, subtlety.ascending)
-    stop = min(stop, max(start, OVERHANG) + subtlety.most_mm)
+    start, stop = _extent(rng, anatomy)
+    stop = min(stop, max(start, OVERHANG) + most_mm)
     dissected = tables.between(start, stop, rng.uniform(14, 55)) * (disease != Disease.NONE)
     side = rng.uniform(0, 2 * np.pi) + tables.rows * rng.normal(0, 0.006) + 0.3 * tables.wander(70)
     flap, bend = _flap(tables, disease)
-    flap += subtlety.thinning * (0.9 - flap)
     stent = np.zeros_like(flap)
     if rng.random() < 0.15:
         first = start + rng.uniform(-30, 20)
@@ -99,11 +89,11 @@ def draw_aorta(rng: np.random.Generator, anatomy: Anatomy, disease: Disease, sub
     )
 
 
-def _extent(rng: np.random.Generator, anatomy: Anatomy, ascending: bool) -> tuple[float, float]:
+def _extent(rng: np.random.Generator, anatomy: Anatomy) -> tuple[float, float]:
     rows, kind = len(anatomy.course), rng.random()
     if not anatomy.has_root:
         start = -40.0 if kind < 0.75 else rng.uniform(0, rows / 2)
-    elif ascending or kind < 0.22:  # type A
+    elif kind < 0.22:  # type A
         start = OVERHANG + rng.uniform(10, 35)
     elif kind < 0.87:
         start = anatomy.arch_top + rng.uniform(-30, 25)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ctaseg.labels import Lumen
 from ctaseg_training.simulation.aorta.anatomy import ANGLES, OVERHANG, Anatomy
-from ctaseg_training.simulation.aorta.disease import AS_IT_COMES, Disease, Subtlety, draw_aorta
+from ctaseg_training.simulation.aorta.disease import Disease, draw_aorta
 from ctaseg_training.simulation.aorta.neighbours import Neighbours
 from ctaseg_training.simulation.aorta.surroundings import Surroundings
 from ctaseg_training.simulation.aorta.tube import Places, locate
@@ -36,10 +36,10 @@ class Patient:
         anatomy: Anatomy,
         disease: Disease,
         blood_hu: float,
-        subtlety: Subtlety = AS_IT_COMES,
+        most_mm: float = np.inf,
     ) -> None:
         self.anatomy, self.blood_hu = anatomy, blood_hu
-        self.aorta = draw_aorta(rng, anatomy, disease, subtlety)
+        self.aorta = draw_aorta(rng, anatomy, disease, most_mm)
         self._keeps_real_lumen = anatomy.is_real and disease == Disease.NONE and rng.random() < 0.6
         self._surroundings = Surroundings(rng, anatomy, blood_hu)
         self._neighbours = Neighbours(rng, anatomy, self.aorta, blood_hu)

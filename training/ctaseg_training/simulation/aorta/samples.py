@@ -9,22 +9,13 @@ from ctaseg.models.spec import StageSpec
 from ctaseg.networks.intensity import input_channels
 from ctaseg_training.plan import Sample
 from ctaseg_training.simulation.aorta.anatomy import Anatomy
-from ctaseg_training.simulation.aorta.disease import Subtlety, random_disease
+from ctaseg_training.simulation.aorta.disease import random_disease
 from ctaseg_training.simulation.aorta.patient import Patient
 from ctaseg_training.simulation.aorta.views import axial_view, random_blood, straightened_view
 
 SHARES = {"body-s0327": 0.3, "body-s0328": 0.1, "chest-arterial": 0.28, "abdomen-arterial-dicom": 0.1}
 DRAWN_SHARE = 0.044  # of each body made from code
-# The dissections that are hardest to tell from streaks and ghosts get more than their due.
-SHORT_SHARE, ASCENDING_SHARE, THIN_SHARE = 0.4, 0.2, 0.2
-
-
-def random_subtlety(rng: np.random.Generator) -> Subtlety:
-    return Subtlety(
-        most_mm=rng.uniform(45, 120) if rng.random() < SHORT_SHARE else np.inf,
-        ascending=rng.random() < ASCENDING_SHARE,
-        thinning=rng.uniform(0.2, 0.6) * (rng.random() < THIN_SHARE),
-    )
+SHORT_SHARE = 0.25  # short dissections are the hardest to tell from streaks, so they get more than their due
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,8 @@ class SimulatedSamples:
     def _patient(self, rng: np.random.Generator, blood_hu: float) -> Patient:
         shares = np.array([SHARES.get(name, DRAWN_SHARE) for name in self.anatomies])
         name = rng.choice(list(self.anatomies), p=shares / shares.sum())
-        return Patient(rng, self.anatomies[name], random_disease(rng), blood_hu, random_subtlety(rng))
+        most_mm = rng.uniform(45, 120) if rng.random() < SHORT_SHARE else np.inf
+        return Patient(rng, self.anatomies[name], random_disease(rng), blood_hu, most_mm)
 
     def axial(self, rng: np.random.Generator) -> Sample:
         """Background, ascending aorta and the rest of it. Some are unenhanced, for a refusal to name why."""

@@ -64,7 +64,7 @@ def straightened_view(
     frames = Frames.along(course, rng.standard_normal(3))
     rows = positions.round().astype(int).clip(0, len(course) - 1)
     widest = float(patient.aorta.wall[rows].mean(axis=1).max())
-    pixel = max(spacing[1] * log_uniform(rng, 0.82, 1.3), (widest + 5) / (shape[1] / 2))
+    pixel = max(spacing[1] * log_uniform(rng, 0.82, 1.15), (widest + 5) / (shape[1] / 2))
     offsets = ((np.arange(shape[1]) - (shape[1] - 1) / 2) * pixel).astype(np.float32)
     squash = rng.uniform(0.92, 1.08) * rng.choice([-1, 1])
     middle, normals, binormals = (
@@ -79,8 +79,6 @@ def straightened_view(
     low, high = np.sort(rng.choice(middle[2].ravel(), 2))
     view = (low if rng.random() < 0.1 else -np.inf, high + 30 if rng.random() < 0.1 else np.inf)
     painting = _painted(rng, patient, points, float(pixel), view, beat_mm)
-    if rng.random() < 0.25:
-        add_decoys(rng, painting, np.array([step, pixel, pixel]), patient.blood_hu)
     if rng.random() < 0.15:
         _add_metal(rng, patient, points, painting.hu)
     sigmas = np.array([rng.uniform(0, 0.6), *[log_uniform(rng, 0.3, 0.8)] * 2])
