@@ -6,6 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 
+def box_diagonal(points: np.ndarray) -> float:
+    """Of the upright box around points [n, 3]."""
+    return float(np.linalg.norm(np.ptp(points, axis=0)))
+
+
 def arc_lengths(points: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
 

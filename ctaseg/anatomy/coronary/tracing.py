@@ -10,6 +10,7 @@ from ctaseg.anatomy.coronary.inlets import distances_to, likeliest_inlets, ostia
 from ctaseg.anatomy.coronary.skeleton import trace
 from ctaseg.anatomy.coronary.tree import Tree
 from ctaseg.anatomy.coronary.voxels import VoxelGraph
+from ctaseg.anatomy.curves import box_diagonal
 from ctaseg.errors import InputError
 from ctaseg.images.volume import Volume
 from ctaseg.images.voxels import indices_of
@@ -50,7 +51,7 @@ def trace_lumen(
     for piece in graph.pieces:
         if _clings(graph.points[piece], gaps[piece]):
             crumbs[piece] = True
-        elif np.linalg.norm(np.ptp(graph.points[piece], axis=0)) >= SMALLEST_PIECE_MM:
+        elif box_diagonal(graph.points[piece]) >= SMALLEST_PIECE_MM:
             found = ostia_of(graph, piece, gaps) or np.intersect1d(known, piece)[:1].tolist()
             inlets += found
             loose += [] if found else [piece]
@@ -78,7 +79,7 @@ def _clings(points: np.ndarray, gaps: np.ndarray) -> bool:
     touching, near = points[gaps < 1.5], np.isfinite(gaps)
     if gaps.max() < 5:
         return True
-    if not len(touching) or np.linalg.norm(np.ptp(touching, axis=0)) < 15 or near.mean() < 0.5:
+    if not len(touching) or box_diagonal(touching) < 15 or near.mean() < 0.5:
         return False
     return bool(KDTree(points[near]).query(points[~near])[0].max(initial=0) < 8)
 

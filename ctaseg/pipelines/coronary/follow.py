@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ctaseg.anatomy.curves import box_diagonal
 from ctaseg.images.volume import Volume
 from ctaseg.images.voxels import surface_points
 from ctaseg.pipelines.coronary.evidence import Evidence
@@ -53,7 +54,7 @@ def _leaves_wall(piece: Piece, from_wall: np.ndarray) -> bool:
     """A trunk, however short, points away from the root; a streak lines it."""
     if piece.venous >= MOST_VENOUS and from_wall.max() < _CLEAR_OF_ROOT_MM:
         return False
-    contact_mm = np.linalg.norm(np.ptp(piece.points[from_wall < _SHORTEST_TRUNK_MM], axis=0))
+    contact_mm = box_diagonal(piece.points[from_wall < _SHORTEST_TRUNK_MM])
     return bool(
         from_wall.max() > (_SHORTEST_TRUNK_MM if contact_mm < _WIDEST_OSTIUM_MM else _CLEAR_OF_ROOT_MM)
     )

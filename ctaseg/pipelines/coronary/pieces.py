@@ -8,6 +8,7 @@ from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 
 from ctaseg.anatomy.coronary.voxels import neighbour_pairs
+from ctaseg.anatomy.curves import box_diagonal
 from ctaseg.images.resample import sample
 from ctaseg.images.voxels import point_tree, symmetric_matrix
 from ctaseg.pipelines.coronary.evidence import Evidence
@@ -36,7 +37,7 @@ class Piece:
 
     @cached_property
     def span_mm(self) -> float:
-        return _span_mm(self.points)
+        return box_diagonal(self.points)
 
     def overhangs(self, rows: np.ndarray) -> np.ndarray:
         """How far these voxels lie along the vessel from the lumen near them: onward at an end, else nil."""
@@ -47,10 +48,6 @@ class Piece:
         centred = [points - middle for points, middle in zip(around, middles, strict=True)]
         axes = np.linalg.eigh([points.T @ points for points in centred])[1][..., -1]
         return axes * np.sum(axes * (self.points[rows] - middles), axis=1, keepdims=True)
-
-
-def _span_mm(points: np.ndarray) -> float:
-    return float(np.linalg.norm(np.ptp(points, axis=0)))
 
 
 def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
@@ -67,7 +64,7 @@ def find_pieces(evidence: Evidence, located: Located) -> list[Piece]:
     groups = np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
 
     def is_pouch(rows: np.ndarray) -> bool:
-        stout = len(rows) * 1000 * evidence.hu.voxel_ml > _POUCH_STOUTNESS * _span_mm(points[rows]) ** 2
+        stout = len(rows) * 1000 * evidence.hu.voxel_ml > _POUCH_STOUTNESS * box_diagonal(points[rows]) ** 2
         return bool(in_chambers[rows].mean() >= (_POUCH_IN_CHAMBERS if stout else _MOST_IN_CHAMBERS))
 
     return [
